@@ -1,0 +1,28 @@
+"""Active-inference studies, from a model file or a data table to a reproducible report.
+
+Names are imported on first use, so ``import efeflow`` loads no numerical library.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from efeflow.errors import InputError as InputError
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "InputError": "efeflow.errors",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'efeflow' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(_HOMES[name]), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

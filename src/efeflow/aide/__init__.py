@@ -1,0 +1,1 @@
+"""AIDE: evaluation reports from histories of text."""

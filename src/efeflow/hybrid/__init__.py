@@ -1,0 +1,1 @@
+"""PlanningEFEMix: the environment, the agents, the mixer and its explanations."""

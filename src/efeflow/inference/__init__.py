@@ -1,0 +1,1 @@
+"""Beliefs, free energies, planning and learning: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""The validated categorical model, and its file formats."""

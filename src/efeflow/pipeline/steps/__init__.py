@@ -1,0 +1,1 @@
+"""The functions that rules call: read files, call the library, write files."""

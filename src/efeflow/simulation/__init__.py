@@ -1,0 +1,1 @@
+"""Worlds, random streams and the closed loop."""

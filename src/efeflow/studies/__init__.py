@@ -1,0 +1,1 @@
+"""The meta-pragmatic studies, and the same analyses on users' models and reports."""
