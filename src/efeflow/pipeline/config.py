@@ -1,0 +1,72 @@
+"""Merge a user's config over the defaults and validate it, before any job starts."""
+
+import difflib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from efeflow.errors import InputError
+from efeflow.pipeline.fingerprint import user_files
+from efeflow.settings.base import WORKFLOW
+from efeflow.settings.config import Config
+
+DEFAULTS = WORKFLOW / "config" / "config.yaml"
+
+
+def merged(defaults: Any, overrides: Any) -> Any:
+    """Mappings merge key by key; anything else in `overrides` replaces the default."""
+    if not (isinstance(defaults, Mapping) and isinstance(overrides, Mapping)):
+        return overrides
+    return {**defaults, **{key: merged(defaults.get(key), value) for key, value in overrides.items()}}
+
+
+def load_config(overrides: Mapping[str, Any]) -> Config:
+    """The validated config. Every file that it names exists and matches its pinned checksum."""
+    defaults: Any = {}
+    for path in [DEFAULTS, *sorted(DEFAULTS.parent.glob("sections/*.yaml"))]:
+        defaults = merged(defaults, yaml.load(path.read_bytes(), yaml.CSafeLoader))
+    try:
+        config = Config.model_validate(merged(defaults, overrides))
+    except ValidationError as error:
+        raise InputError("the config is not valid:\n" + "\n".join(_problems(error))) from None
+    user_files(config)
+    return config
+
+
+def refuse_repeated_keys(path: Path) -> None:
+    """YAML readers keep only the last of two equal keys, which would silently drop settings."""
+    nodes = [yaml.compose(path.read_bytes(), yaml.SafeLoader)]
+    for node in nodes:
+        if isinstance(node, yaml.MappingNode):
+            lines: dict[str, int] = {}
+            for key, value in node.value:
+                if key.value in lines:
+                    raise InputError(
+                        f"{path}, line {key.start_mark.line + 1}: '{key.value}' is already set on "
+                        f"line {lines[key.value]}; merge the two"
+                    )
+                lines[key.value] = key.start_mark.line + 1
+                if value not in nodes:  # an alias may lead back to a node already seen
+                    nodes.append(value)
+
+
+def _problems(error: ValidationError) -> Iterator[str]:
+    for problem in error.errors():
+        place = ".".join(str(part) for part in problem["loc"] if "[" not in str(part))
+        if problem["type"] == "extra_forbidden":
+            close = difflib.get_close_matches(str(problem["loc"][-1]).lower(), _known_keys(), n=1)
+            advice = f" (did you mean '{close[0]}'?)" if close and close[0] != problem["loc"][-1] else ""
+            yield f"  {place}: unknown key{advice}"
+        elif problem["type"] == "missing":
+            yield f"  {place}: this key is required"
+        else:
+            given = "" if isinstance(problem["input"], dict) else f" (got {problem['input']!r:.80})"
+            yield f"  {place}: {problem['msg'].removeprefix('Value error, ')}{given}"
+
+
+def _known_keys() -> set[str]:
+    schema = Config.model_json_schema()
+    return {key for part in [schema, *schema["$defs"].values()] for key in part.get("properties", {})}

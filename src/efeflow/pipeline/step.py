@@ -1,0 +1,108 @@
+"""Run one job: ``python -m efeflow.pipeline.step LOG``, with the job as JSON on standard input.
+
+The step writes to temporary paths that are renamed only on success, so a file under its final
+name is always whole.
+"""
+
+import contextlib
+import inspect
+import json
+import logging
+import shutil
+import sys
+import time
+from collections.abc import Iterable
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from pydantic import validate_call
+
+from efeflow.pipeline import provenance
+from efeflow.pipeline.failure import plain_cause
+from efeflow.pipeline.fingerprint import sha256, sources, step_module
+
+Files = dict[str, str | list[str]]
+log = logging.getLogger("efeflow")
+
+
+def run_job(job: dict[str, Any]) -> None:
+    """Call the step with its inputs, outputs and params as keywords, and record what it did."""
+    results = Path(job["results"])
+    recorded = provenance.recorded_digests(provenance.read_records(results))
+    upstream = provenance.intact_digests(_paths(job["input"]), recorded)
+    function = getattr(import_module(step_module(job["step"])), job["step"].partition(":")[2])
+    extras = {"threads": job["threads"]} if "threads" in inspect.signature(function).parameters else {}
+    targets = _paths(job["output"])
+    drafts = {
+        name: [_draft(Path(p)) for p in paths] if isinstance(paths, list) else _draft(Path(paths))
+        for name, paths in job["output"].items()
+    }
+    try:
+        for target in targets:
+            shutil.rmtree(_draft(target).parent, ignore_errors=True)  # left by a killed run
+            _draft(target).parent.mkdir(parents=True)
+        call = validate_call(function)
+        call(**job["input"], **drafts, **job["params"], **extras)
+        outputs = {
+            (target / file.relative_to(_draft(target))).as_posix(): sha256(file)
+            for target in targets
+            if target != results / provenance.MANIFEST
+            for file in provenance.files_in(_draft(target))
+        }
+        record = {
+            **{key: job[key] for key in ("step", "fingerprint", "params", "inputs")},
+            "targets": [target.as_posix() for target in targets],
+            "outputs": outputs,
+            "upstream": upstream,
+            "sources": sources(job["step"]),
+            "versions": provenance.library_versions(),
+            "finished": time.time(),
+        }
+        provenance.save_record(results, record)
+        for target in targets:
+            if target.is_dir():
+                shutil.rmtree(target)
+            _draft(target).replace(target)
+    finally:
+        for target in targets:
+            shutil.rmtree(_draft(target).parent, ignore_errors=True)
+    provenance.refresh_manifest(results)
+
+
+def _paths(files: Files) -> list[Path]:
+    groups: Iterable[list[str]] = (paths if isinstance(paths, list) else [paths] for paths in files.values())
+    return [Path(path) for group in groups for path in group]
+
+
+def _draft(target: Path) -> Path:
+    """A hidden place beside the target, under the same file name."""
+    return target.parent / f".{target.name}.partial.d" / target.name
+
+
+def main() -> int:
+    """Log to the terminal and to the job's log. The cause of a failure also goes beside the log."""
+    job = json.load(sys.stdin)
+    log_file = Path(sys.argv[1])
+    cause_file = log_file.with_suffix(".error")
+    cause_file.unlink(missing_ok=True)
+    logging.raiseExceptions = False  # a full disk is reported once, below
+    handlers = [logging.StreamHandler(), logging.FileHandler(log_file, "w", encoding="utf-8")]
+    logging.basicConfig(format=f"[{job['step']}] %(message)s", handlers=handlers)  # type: ignore[arg-type]
+    logging.captureWarnings(True)
+    log.setLevel(logging.INFO)
+    started = time.perf_counter()
+    try:
+        run_job(job)
+    except Exception as error:
+        cause = plain_cause(error)
+        log.error("Error: %s", cause or repr(error), exc_info=cause is None)
+        with contextlib.suppress(OSError):
+            cause_file.write_text(cause or f"{error!r} (details in {log_file})", encoding="utf-8")
+        return 1
+    log.info("done in %.1f s", time.perf_counter() - started)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
