@@ -1,4 +1,22 @@
 channels:
   - conda-forge
 dependencies:
-  - python
+  - python>=3.11,<3.14
+  - numpy>=2.4,<2.5
+  - pandas>=2.3
+  - pyarrow>=19
+  - pydantic>=2.11
+  - scipy>=1.16
+  - threadpoolctl>=3.5
+  - tqdm>=4.66
+  - diffusers>=0.35
+  - pytorch>=2.9
+  - rouge-score>=0.1.2
+  - sacrebleu>=2.4
+  - safetensors>=0.5
+  - scikit-learn>=1.6
+  - transformers>=5.17,<6
+  - matplotlib-base>=3.10  # bert-score imports it
+  - pip
+  - pip:
+      - bert-score>=0.3.13  # conda-forge has only 0.3.9

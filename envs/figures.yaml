@@ -1,4 +1,15 @@
 channels:
   - conda-forge
 dependencies:
-  - python
+  - python>=3.11,<3.14
+  - numpy>=2.4,<2.5
+  - pandas>=2.3
+  - pyarrow>=19
+  - pydantic>=2.11
+  - scipy>=1.16
+  - threadpoolctl>=3.5
+  - tqdm>=4.66
+  - jinja2>=3.1
+  - matplotlib-base>=3.10
+  - pillow>=11
+  - pyyaml>=6

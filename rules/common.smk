@@ -1,7 +1,7 @@
-"""The validated config, and the helpers that all rules are written with."""
+# The validated config, and the helpers that all rules are written with.
 
-import functools
 import hashlib
+import os
 import sys
 import time
 from importlib.util import find_spec
@@ -17,7 +17,7 @@ if _SOURCE.is_dir():
 
 from efeflow.errors import InputError
 from efeflow.pipeline import jobs, provenance
-from efeflow.pipeline.config import load_config, refuse_repeated_keys
+from efeflow.pipeline.config import load_config, refuse_repeated_keys, spelt_out
 from efeflow.pipeline.failure import AIDE_MODULES, INSTALL_AIDE
 from efeflow.pipeline.fingerprint import fingerprint
 from efeflow.pipeline.jobs import seed_blocks
@@ -27,6 +27,7 @@ STARTED = time.time()
 USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 STUDIES = ("sensor", "action", "mismatch", "sources", "experiments", "hybrid", "aide")
 STUDY_OUTPUTS = {}  # each study's rules file lists its final files here
+DOWNLOADS = []  # and the outputs that need the network here
 
 
 def stop(cause):
@@ -97,7 +98,18 @@ def aide_is_installed():
 
 def runnable_studies():
     """The studies of the target `all`."""
-    return [study for study in STUDIES if STUDY_OUTPUTS.get(study) and (study != "aide" or aide_is_installed())]
+    return [
+        study for study in STUDIES if STUDY_OUTPUTS.get(study) and (study != "aide" or aide_is_installed())
+    ]
+
+
+def intact(files):
+    """The files' names, provided that none was damaged after it was made."""
+    try:
+        provenance.refuse_damaged(map(Path, files), Path("results"))
+    except InputError as error:
+        stop(error)
+    return [str(file) for file in files]
 
 
 def study_files(study):
@@ -106,7 +118,7 @@ def study_files(study):
     def files(wildcards):
         if study == "aide" and not aide_is_installed():
             stop(INSTALL_AIDE)
-        return [*map(str, STUDY_OUTPUTS.get(study, [])), "results/manifest.json"]
+        return [*intact(STUDY_OUTPUTS.get(study, [])), "results/manifest.json"]
 
     return files
 

@@ -1,13 +1,13 @@
-"""The targets that users name, and the manifest that each of them brings up to date."""
+# The targets that users name, and the manifest that each of them brings up to date.
 
 
 rule all:
     default_target: True
-    localrule: True
     input:
         [study_files(study) for study in runnable_studies()],
-        "results/report.html",
+        lambda wildcards: intact(["results/report.html", "results/tables"]),
         "results/manifest.json",
+    localrule: True
 
 
 for study in STUDIES:
@@ -15,9 +15,15 @@ for study in STUDIES:
     rule:
         name:
             study
-        localrule: True
         input:
             study_files(study),
+        localrule: True
+
+
+rule download:
+    localrule: True
+    input:
+        DOWNLOADS,
 
 
 rule html_report:
@@ -40,12 +46,12 @@ rule html_report:
 
 
 rule manifest:
-    localrule: True
     output:
         config="results/config.json",
         manifest="results/manifest.json",
     log:
         "logs/manifest.log",
+    localrule: True
     conda:
         conda_env("core")
     resources:
@@ -54,11 +60,17 @@ rule manifest:
     params:
         **step(
             "manifest:record_config",
-            resolved=CONFIG.model_dump(mode="json", by_alias=True),
+            resolved=spelt_out(CONFIG),
+            config_files=[os.path.relpath(file) for file in workflow.config_settings.configfiles],
             snakemake=snakemake.__version__,
         ),
     shell:
         "{params.command} {log:q}"
+
+
+onstart:
+    if STUDY_OUTPUTS.get("aide") and not aide_is_installed():
+        print(f"The aide study is left out. {INSTALL_AIDE}.", file=sys.stderr)
 
 
 onerror:

@@ -23,17 +23,32 @@ def merged(defaults: Any, overrides: Any) -> Any:
     return {**defaults, **{key: merged(defaults.get(key), value) for key, value in overrides.items()}}
 
 
-def load_config(overrides: Mapping[str, Any]) -> Config:
-    """The validated config. Every file that it names exists and matches its pinned checksum."""
+def _defaults() -> Any:
     defaults: Any = {}
     for path in [DEFAULTS, *sorted(DEFAULTS.parent.glob("sections/*.yaml"))]:
         defaults = merged(defaults, yaml.load(path.read_bytes(), yaml.CSafeLoader))
+    return defaults
+
+
+def load_config(overrides: Mapping[str, Any]) -> Config:
+    """The validated config. Every file that it names exists and matches its pinned checksum."""
     try:
-        config = Config.model_validate(merged(defaults, overrides))
+        config = Config.model_validate(merged(_defaults(), overrides))
     except ValidationError as error:
         raise InputError("the config is not valid:\n" + "\n".join(_problems(error))) from None
     user_files(config)
     return config
+
+
+def spelt_out(config: Config) -> dict[str, Any]:
+    """Every setting, with `null` for each dropped example, so that loading it gives this config again."""
+
+    def with_nulls(value: Any, default: Any) -> Any:
+        if not (isinstance(value, dict) and isinstance(default, dict)):
+            return value
+        return {key: with_nulls(value.get(key), default.get(key)) for key in {**value, **default}}
+
+    return dict(with_nulls(config.model_dump(mode="json", by_alias=True), _defaults()))
 
 
 def refuse_repeated_keys(path: Path) -> None:

@@ -6,6 +6,7 @@ Checksums are taken when a file is written, so later damage never passes for a r
 import fcntl
 import hashlib
 import json
+import math
 import platform
 import sys
 from collections.abc import Iterable, Mapping
@@ -87,6 +88,36 @@ def intact_digests(paths: Iterable[Path], recorded: Mapping[str, str]) -> dict[s
                 )
         digests.update(found)
     return digests
+
+
+def refuse_damaged(paths: Iterable[Path], results: Path) -> None:
+    """Check those of the paths that were modified after their job ended; Snakemake would accept them."""
+    records = read_records(results)
+    finished = {target: record["finished"] for record in records for target in record["targets"]}
+    modified = [
+        path
+        for path in paths
+        if path.exists()
+        and any(file.stat().st_mtime > finished.get(path.as_posix(), math.inf) for file in files_in(path))
+    ]
+    intact_digests(modified, recorded_digests(records))
+
+
+def keep_snakemake_metadata(results: Path, create: bool) -> None:
+    """Have Snakemake store what it knows of each output beside the results, by way of a link.
+
+    Without that metadata it takes any existing file for current, so results that were copied, or that
+    outlived their .snakemake folder, would go stale unnoticed.
+    """
+    link, store = Path(".snakemake", "metadata"), results / _RECORDS / "snakemake"
+    if not link.is_symlink() and link.is_dir() and any(link.iterdir()):
+        return  # another workflow keeps its metadata there
+    if create or store.is_dir() or link.is_symlink():
+        store.mkdir(parents=True, exist_ok=True)
+        if not link.is_symlink():
+            link.mkdir(parents=True, exist_ok=True)
+            link.rmdir()
+            link.symlink_to(".." / store)
 
 
 def current_records(results: Path) -> list[Record]:

@@ -5,9 +5,11 @@ name is always whole.
 """
 
 import contextlib
+import glob
 import inspect
 import json
 import logging
+import os
 import shutil
 import sys
 import time
@@ -40,7 +42,8 @@ def run_job(job: dict[str, Any]) -> None:
     }
     try:
         for target in targets:
-            shutil.rmtree(_draft(target).parent, ignore_errors=True)  # left by a killed run
+            for leftover in target.parent.glob(f".{glob.escape(target.name)}.*.partial"):  # of a killed run
+                shutil.rmtree(leftover, ignore_errors=True)
             _draft(target).parent.mkdir(parents=True)
         call = validate_call(function)
         call(**job["input"], **drafts, **job["params"], **extras)
@@ -77,7 +80,7 @@ def _paths(files: Files) -> list[Path]:
 
 def _draft(target: Path) -> Path:
     """A hidden place beside the target, under the same file name."""
-    return target.parent / f".{target.name}.partial.d" / target.name
+    return target.parent / f".{target.name}.{os.getpid()}.partial" / target.name
 
 
 def main() -> int:

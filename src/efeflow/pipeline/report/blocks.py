@@ -126,4 +126,6 @@ def contrast_table(contrasts: pd.DataFrame, digits: int = 3) -> pd.DataFrame:
 
 
 def _intervals(frame: pd.DataFrame, digits: int) -> list[str]:
-    return [interval(m, low, high, digits) for m, low, high in frame[["mean", "ci_low", "ci_high"]].to_numpy()]
+    return [
+        interval(m, low, high, digits) for m, low, high in frame[["mean", "ci_low", "ci_high"]].to_numpy()
+    ]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import yaml
 
+from efeflow.pipeline.config import spelt_out
 from efeflow.pipeline.exports import write_csv, write_latex
 from efeflow.pipeline.provenance import build_manifest, results_folder
 from efeflow.pipeline.report.blocks import Section, Table, as_text
@@ -26,9 +27,7 @@ def build(findings: list[Path], config: Config, studies: list[str], page: Path, 
             if Path(name) in findings and name.endswith(".parquet")
         },
         "confidence": config.statistics.confidence,
-        "config": yaml.safe_dump(
-            config.model_dump(mode="json", by_alias=True), sort_keys=False, allow_unicode=True
-        ),
+        "config": yaml.safe_dump(spelt_out(config), sort_keys=False, allow_unicode=True),
     }
     page.write_text(render(sections, provenance), encoding="utf-8")
     tables.mkdir()

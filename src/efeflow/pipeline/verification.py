@@ -1,0 +1,87 @@
+"""Compare the results with their manifest, and with today's inputs, source code and config."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from efeflow.errors import InputError
+from efeflow.pipeline import provenance
+from efeflow.pipeline.fingerprint import sha256
+from efeflow.settings.base import PACKAGE, WORKFLOW, InputFile
+
+
+class Problem(NamedTuple):
+    """One file that cannot be trusted, and why."""
+
+    kind: Literal["changed", "missing", "stale"]
+    file: str
+    cause: str = ""
+
+
+def verify(results: Path, config_files: list[Path] | None = None) -> tuple[int, list[Problem]]:
+    """How many outputs the manifest lists, and the problems among them and their inputs."""
+    try:
+        manifest = json.loads((results / provenance.MANIFEST).read_bytes())
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"cannot read {results.absolute() / provenance.MANIFEST} ({error}): run a study first"
+        ) from None
+
+    @cache
+    def digest(path: Path) -> str | None:
+        return sha256(path) if path.is_file() else None
+
+    problems = [
+        Problem("changed" if digest(path) else "missing", name)
+        for kind in ("outputs", "inputs")
+        for name, recorded in manifest[kind].items()
+        if digest(path := InputFile(path=name).path) != recorded
+    ]
+    # Snakemake cannot load a config whose inputs are gone, or differ from their pins.
+    inputs_intact = not any(problem.file in manifest["inputs"] for problem in problems)
+    reconfigured = _reconfigured(manifest, config_files) if inputs_intact else set()
+    stale: dict[str, str] = {}
+    for job in provenance.current_records(results):  # oldest first, so staleness flows downstream
+
+        def causes(job: provenance.Record = job) -> Iterator[str]:
+            yield from (
+                f"{n} has changed" for n, d in job["inputs"].items() if digest(InputFile(path=n).path) != d
+            )
+            yield from (
+                f"{n} has changed" for n, d in job["sources"].items() if digest(PACKAGE.parent / n) != d
+            )
+            yield from (
+                f"{n} was made again"
+                for n, d in job["upstream"].items()
+                if manifest["outputs"].get(n, d) != d
+            )
+            if reconfigured.intersection(job["targets"]):
+                yield "its settings have changed"
+            yield from (f"{n} is stale" for n in job["upstream"] if n in stale)
+
+        if cause := next(causes(), None):
+            stale.update(dict.fromkeys(job["outputs"], cause))
+    return len(manifest["outputs"]), problems + [Problem("stale", *item) for item in sorted(stale.items())]
+
+
+def _reconfigured(manifest: dict[str, Any], config_files: list[Path] | None) -> set[str]:
+    """The outputs whose fingerprint differs now. Only the rules know which settings each one uses."""
+    if "config" not in manifest:
+        return set()
+    with tempfile.NamedTemporaryFile("w", suffix=".json") as recorded:
+        json.dump(manifest["config"], recorded)
+        recorded.flush()
+        files = config_files or [Path(name) for name in manifest["config_files"]]
+        if not config_files and not (files and all(file.exists() for file in files)):
+            files = [Path(recorded.name)]
+        command = [sys.executable, "-P", "-m", "snakemake", "results/report.html", "--list-changes", "params"]
+        command += ["--snakefile", str(WORKFLOW / "Snakefile"), "--configfile", *map(str, files)]
+        done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        raise InputError(f"the workflow does not load: {done.stderr.rpartition('Error: ')[2].strip()}")
+    return set(done.stdout.splitlines())
