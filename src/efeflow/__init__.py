@@ -8,11 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from efeflow.errors import InputError as InputError
+    from efeflow.model.files import read_model as read_model
+    from efeflow.model.files import write_model as write_model
 
 __version__ = "0.1.0"
 
 _HOMES = {
     "InputError": "efeflow.errors",
+    "read_model": "efeflow.model.files",
+    "write_model": "efeflow.model.files",
 }
 __all__ = list(_HOMES)
 

@@ -78,7 +78,7 @@ def to_numbers(column: Column) -> pd.Series:
 
 
 def measurements(column: Column) -> pd.Series:
-    """The cells of a column of numbers or times, in ASCII forms, and missing where they say NA or the like."""
+    """The cells of a column of numbers or times, in ASCII forms, and missing where they say NA."""
     texts = column.strings()
     if not pc.all(pc.string_is_ascii(pa.array(texts))).as_py():
         texts = texts.str.normalize("NFKC").str.replace("−", "-").str.replace("’", "'")

@@ -1,0 +1,1 @@
+"""Generalized Notation Notation (GNN): categorical models as Markdown files."""
