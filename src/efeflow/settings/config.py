@@ -1,6 +1,9 @@
 """The whole config: one section for each study, and the statistics that they share."""
 
-from efeflow.settings.base import Settings
+from efeflow.settings.action import ActionSettings, MismatchSettings
+from efeflow.settings.base import Named, Settings
+from efeflow.settings.sensor import SensorSettings
+from efeflow.settings.sources import SourceSet
 from efeflow.settings.statistics import StatisticsSettings
 
 
@@ -8,3 +11,7 @@ class Config(Settings):
     """efeflow's configuration. A study's section set to `null` switches the study off."""
 
     statistics: StatisticsSettings = StatisticsSettings()
+    sensor: SensorSettings | None = None
+    action: ActionSettings | None = None
+    mismatch: MismatchSettings | None = None
+    sources: Named[SourceSet] = {}

@@ -1,8 +1,8 @@
 """Tests, without labels, of a model in which sources report independently given an item's true class.
 
-Row r says that ``source[r]`` gave ``report[run, r]`` for ``item[r]``. Rows come in any order, a source need not
-report on every item, and runs share ``item`` and ``source``. Items are examined in the order of their numbers.
-Both tests return ln E [runs, distinct items] for ``sequential.alarm_times``.
+Row r says that ``source[r]`` gave ``report[run, r]`` for ``item[r]``. Rows come in any order, a source need
+not report on every item, and runs share ``item`` and ``source``. Items are examined in the order of their
+numbers. Both tests return ln E [runs, distinct items] for ``sequential.alarm_times``.
 """
 
 import numpy as np
@@ -46,9 +46,9 @@ def fitted_evidence(
 
     The fit, made on other items, is a Dirichlet posterior: ``concentration`` [runs, source, report, truth]
     and ``prior_concentration`` [runs, truth]. The statistic is the share of an item's pairs of reports that
-    agree. Its mean lies outside the range of 4 / alpha - 1 posterior draws with probability alpha / 2, and the
-    other alpha / 2 is spent on betting that it does, which is why the evidence is halved. Which sources report
-    on an item must not depend on its number: shuffle items that came in batches.
+    agree. Its mean lies outside the range of 4 / alpha - 1 posterior draws with probability alpha / 2. The
+    other alpha / 2 is spent on betting that it does, which is why the evidence is halved. Which sources
+    report on an item must not depend on its number: shuffle items that came in batches.
     """
     _, position, sizes = np.unique(item, return_inverse=True, return_counts=True)
     agreement = _observed_agreement(position, report, concentration.shape[2])

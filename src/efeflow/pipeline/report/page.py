@@ -10,10 +10,16 @@ from typing import Any
 import jinja2
 from PIL import Image
 
+from efeflow.pipeline.report import action, mismatch, sensor, sources
 from efeflow.pipeline.report.blocks import Section, as_text
 from efeflow.settings.config import Config
 
-SECTIONS: dict[str, Callable[[Path, Config], list[Section]]] = {}
+SECTIONS: dict[str, Callable[[Path, Config], list[Section]]] = {
+    "sensor": sensor.sections,
+    "action": action.sections,
+    "mismatch": mismatch.sections,
+    "sources": sources.sections,
+}
 PICTURE_WIDTH = 1600  # pixels: sharp on a dense screen, and small enough to send by mail
 MOST_ROWS = 300  # of a table on the page; the exports are whole
 

@@ -1,0 +1,382 @@
+# The sensor study. The wildcard `world` is empty for the base design, and "worlds/NAME/" for a harder one.
+
+import re
+
+from efeflow.settings.sensor import SensorWorld
+
+SENSOR = CONFIG.sensor
+SENSOR_WORLDS = {"": SensorWorld()} | {f"worlds/{name}/": world for name, world in SENSOR.worlds.items()}
+SENSOR_FOLDER = "|".join(map(re.escape, SENSOR_WORLDS))
+SENSOR_REPORTS = SENSOR.seeds * SENSOR.trials * max(len(SENSOR.reliabilities), 5)
+SENSOR_METRICS = ("accuracy", "brier", "log_loss", "observations")
+
+
+def sensor_world(wildcards):
+    return SENSOR_WORLDS[wildcards.world]
+
+
+def sensor_training_trials(wildcards):
+    own = sensor_world(wildcards).training_trials
+    return SENSOR.training_trials if own is None else own
+
+
+def sensor_comparisons(family, pairs, metrics=SENSOR_METRICS):
+    return [[family, strategy, baseline, metric] for strategy, baseline in pairs for metric in metrics]
+
+
+SENSOR_HYPOTHESES = [("metadata", "fixed"), ("adaptive", "metadata"), ("learned", "fixed")]
+SENSOR_EXPLORED = [
+    ("metadata", "fixed"),
+    *((name, "metadata") for name in ("adaptive", "learned", "misleading")),
+    *(("adaptive", name) for name in SENSOR.fixed_strategies),
+]
+SENSOR_ANALYSES = {
+    "budgets": [("adaptive", rival) for rival in ("shuffled", "even", "best_first")],
+    "revision": [
+        (f"{name}_revised", name) for name in ("fixed", "metadata", "misleading", "all_sensors", "learned")
+    ],
+}
+
+
+rule sensor_specify:
+    output:
+        models=directory("results/sensor/{world}models"),
+        seeds="results/sensor/{world}seeds.parquet",
+    log:
+        "logs/sensor/{world}specify.log",
+    wildcard_constraints:
+        world=SENSOR_FOLDER,
+    localrule: True
+    conda:
+        conda_env("core")
+    resources:
+        mem_mb=memory(400),
+        runtime=minutes(2 + SENSOR.seeds / 1000),
+    params:
+        **step(
+            "sensor.specify:run",
+            first_seed=SENSOR.first_seed,
+            count=SENSOR.seeds,
+            reliabilities=SENSOR.reliabilities,
+            assumed=SENSOR.assumed_reliability,
+            misleading=SENSOR.misleading_reliabilities[: SENSOR.initial],
+            training_trials=sensor_training_trials,
+            learning_prior=SENSOR.learning_prior,
+            world=sensor_world,
+        ),
+    shell:
+        "{params.command} {log:q}"
+
+
+rule sensor_simulate:
+    input:
+        models="results/sensor/{world}models",
+        seeds="results/sensor/{world}seeds.parquet",
+    output:
+        reports="results/sensor/{world}reports.parquet",
+        trials="results/sensor/{world}trials.parquet",
+        replicates="results/sensor/{world}replicates.parquet",
+        budgets="results/sensor/{world}budgets/replicates.parquet",
+    log:
+        "logs/sensor/{world}simulate.log",
+    wildcard_constraints:
+        world=SENSOR_FOLDER,
+    conda:
+        conda_env("core")
+    resources:
+        mem_mb=memory(400 + 1.2e-4 * SENSOR_REPORTS),
+        runtime=minutes(2 + SENSOR_REPORTS / 1e7),
+    params:
+        **step(
+            "sensor.simulate:run",
+            length=SENSOR.trials,
+            threshold=SENSOR.threshold,
+            fixed_strategies=SENSOR.fixed_strategies,
+            world=sensor_world,
+        ),
+    shell:
+        "{params.command} {log:q}"
+
+
+rule sensor_summarise:
+    input:
+        replicates="results/sensor/{world}replicates.parquet",
+    output:
+        summary="results/sensor/{world}summary.parquet",
+        contrasts="results/sensor/{world}contrasts.parquet",
+    log:
+        "logs/sensor/{world}summarise.log",
+    wildcard_constraints:
+        world=SENSOR_FOLDER,
+    conda:
+        conda_env("core")
+    resources:
+        mem_mb=memory(600),
+        runtime=minutes(2 + SENSOR.seeds / 1000),
+    params:
+        **step(
+            "statistics:summarise",
+            settings=CONFIG.statistics,
+            comparisons=sensor_comparisons("primary", SENSOR_HYPOTHESES, ["accuracy"])
+            + sensor_comparisons("exploratory", SENSOR_EXPLORED),
+        ),
+    shell:
+        "{params.command} {log:q}"
+
+
+rule sensor_summarise_analysis:
+    input:
+        replicates="results/sensor/{world}{analysis}/replicates.parquet",
+    output:
+        summary="results/sensor/{world}{analysis}/summary.parquet",
+        contrasts="results/sensor/{world}{analysis}/contrasts.parquet",
+    log:
+        "logs/sensor/{world}{analysis}/summarise.log",
+    wildcard_constraints:
+        world=SENSOR_FOLDER,
+        analysis="|".join(SENSOR_ANALYSES),
+    conda:
+        conda_env("core")
+    resources:
+        mem_mb=memory(600),
+        runtime=minutes(2 + SENSOR.seeds / 1000),
+    params:
+        **step(
+            "statistics:summarise",
+            settings=CONFIG.statistics,
+            summary_seed=CONFIG.statistics.exploratory_seed,
+            comparisons=lambda wildcards: sensor_comparisons(
+                "exploratory", SENSOR_ANALYSES[wildcards.analysis]
+            ),
+        ),
+    shell:
+        "{params.command} {log:q}"
+
+
+rule sensor_sweep:
+    input:
+        models="results/sensor/{world}models",
+        reports="results/sensor/{world}reports.parquet",
+    output:
+        replicates="results/sensor/{world}thresholds/replicates.parquet",
+    log:
+        "logs/sensor/{world}thresholds/sweep.log",
+    wildcard_constraints:
+        world=SENSOR_FOLDER,
+    conda:
+        conda_env("core")
+    resources:
+        mem_mb=memory(400 + 6e-5 * SENSOR_REPORTS),
+        runtime=minutes(2 + len(SENSOR.sweep_thresholds) * SENSOR_REPORTS / 1e8),
+    params:
+        **step("sensor.simulate:sweep", thresholds=SENSOR.sweep_thresholds),
+    shell:
+        "{params.command} {log:q}"
+
+
+rule sensor_summarise_sweep:
+    input:
+        replicates="results/sensor/{world}thresholds/replicates.parquet",
+    output:
+        summary="results/sensor/{world}thresholds/summary.parquet",
+    log:
+        "logs/sensor/{world}thresholds/summarise.log",
+    wildcard_constraints:
+        world=SENSOR_FOLDER,
+    conda:
+        conda_env("core")
+    resources:
+        mem_mb=memory(600),
+        runtime=minutes(2 + SENSOR.seeds / 1000),
+    params:
+        **step(
+            "statistics:summarise",
+            settings=CONFIG.statistics,
+            summary_seed=CONFIG.statistics.exploratory_seed,
+        ),
+    shell:
+        "{params.command} {log:q}"
+
+
+rule sensor_calibrate:
+    input:
+        trials="results/sensor/{world}trials.parquet",
+    output:
+        calibration="results/sensor/{world}calibration.parquet",
+    log:
+        "logs/sensor/{world}calibrate.log",
+    wildcard_constraints:
+        world=SENSOR_FOLDER,
+    conda:
+        conda_env("core")
+    resources:
+        mem_mb=memory(400 + 1.5e-4 * SENSOR_REPORTS),
+        runtime=minutes(2 + SENSOR_REPORTS / 1e7),
+    params:
+        **step("sensor.calibrate:run", bins=SENSOR.calibration_bins),
+    shell:
+        "{params.command} {log:q}"
+
+
+rule sensor_criticise:
+    input:
+        models="results/sensor/{world}models",
+        reports="results/sensor/{world}reports.parquet",
+    output:
+        alarms="results/sensor/{world}criticism/alarms.parquet",
+        detection="results/sensor/{world}criticism/detection.parquet",
+        candidates=directory("results/sensor/{world}revision/models"),
+        ledger="results/sensor/{world}revision/ledger.parquet",
+        replicates="results/sensor/{world}revision/replicates.parquet",
+    log:
+        "logs/sensor/{world}criticise.log",
+    wildcard_constraints:
+        world=SENSOR_FOLDER,
+    conda:
+        conda_env("core")
+    resources:
+        mem_mb=memory(600 + 2e-5 * SENSOR_REPORTS),
+        runtime=minutes(
+            2
+            + SENSOR.seeds / 500
+            + SENSOR_REPORTS * (1 + SENSOR.criticism.matched_runs / SENSOR.seeds) / 2e7
+        ),
+    params:
+        **step(
+            "sensor.criticise:run",
+            settings=SENSOR.criticism,
+            training_trials=sensor_training_trials,
+            learning_prior=SENSOR.learning_prior,
+            world=sensor_world,
+            count_false_alarms=lambda wildcards: not wildcards.world,
+        ),
+    shell:
+        "{params.command} {log:q}"
+
+
+rule sensor_identities:
+    output:
+        models=directory("results/sensor/identities/models"),
+        residuals="results/sensor/identities/residuals.parquet",
+        decomposition="results/sensor/identities/decomposition.parquet",
+    log:
+        "logs/sensor/identities.log",
+    localrule: True
+    conda:
+        conda_env("core")
+    resources:
+        mem_mb=memory(400),
+        runtime=minutes(2 + SENSOR.identities.models / 1000),
+    params:
+        **step("sensor.identities:run", settings=SENSOR.identities),
+    shell:
+        "{params.command} {log:q}"
+
+
+rule sensor_figures:
+    input:
+        replicates="results/sensor/replicates.parquet",
+        summary="results/sensor/summary.parquet",
+        contrasts="results/sensor/contrasts.parquet",
+        calibration="results/sensor/calibration.parquet",
+        sweep="results/sensor/thresholds/summary.parquet",
+    output:
+        figures=figure_files(
+            "results/sensor/figures",
+            {
+                "figure3_strategies": "Each strategy's seed means (small), and their mean with its interval.",
+                "figure4_resources": "Accuracy, observations, and calibration pooled over seeds.",
+                "figure9_contrasts": "Exploratory paired differences, with marginal intervals.",
+                "figure10_thresholds": "The adaptive strategy at each stopping threshold, on the same trials.",
+            },
+        ),
+    log:
+        "logs/sensor/figures.log",
+    conda:
+        conda_env("figures")
+    resources:
+        mem_mb=memory(600),
+        runtime=minutes(3),
+    params:
+        **step("sensor.figures:results", threshold=SENSOR.threshold),
+    shell:
+        "{params.command} {log:q}"
+
+
+rule sensor_model_figures:
+    input:
+        sensors="results/sensor/models",
+        controls="results/sensor/identities/models",
+        decomposition="results/sensor/identities/decomposition.parquet",
+    output:
+        figures=figure_files(
+            "results/sensor/figures",
+            {
+                "figure7_sensors": "The tensors of the metadata strategy, as read from GNN.",
+                "figure7_stay_switch": "The tensors of the stay/switch control, as read from GNN.",
+                "figure8_decomposition": "One step of expected free energy, against reliability.",
+            },
+        ),
+    log:
+        "logs/sensor/model_figures.log",
+    conda:
+        conda_env("figures")
+    resources:
+        mem_mb=memory(600),
+        runtime=minutes(3),
+    params:
+        **step("sensor.figures:models"),
+    shell:
+        "{params.command} {log:q}"
+
+
+rule sensor_criticism_figure:
+    input:
+        alarms=[f"results/sensor/{world}criticism/alarms.parquet" for world in SENSOR_WORLDS],
+        revisions=[f"results/sensor/{world}revision/replicates.parquet" for world in SENSOR_WORLDS],
+    output:
+        figures=figure_files(
+            "results/sensor/figures",
+            {
+                "criticism": "In each world, alarms raised without labels, and accuracy after revision.",
+            },
+        ),
+    log:
+        "logs/sensor/criticism_figure.log",
+    conda:
+        conda_env("figures")
+    resources:
+        mem_mb=memory(600),
+        runtime=minutes(3),
+    params:
+        **step("sensor.figures:criticism", worlds=["base design", *SENSOR.worlds], trials=SENSOR.trials),
+    shell:
+        "{params.command} {log:q}"
+
+
+STUDY_OUTPUTS["sensor"] = [
+    *(
+        f"results/sensor/{world}{table}.parquet"
+        for world in SENSOR_WORLDS
+        for table in (
+            "seeds",
+            "trials",
+            "replicates",
+            "summary",
+            "contrasts",
+            "criticism/detection",
+            "revision/ledger",
+            "revision/replicates",
+        )
+    ),
+    *(
+        f"results/sensor/{name}/{table}.parquet"
+        for name in SENSOR_ANALYSES
+        for table in ("summary", "contrasts")
+    ),
+    *rules.sensor_identities.output,
+    *rules.sensor_figures.input,
+    *rules.sensor_figures.output,
+    *rules.sensor_model_figures.output,
+    *rules.sensor_criticism_figure.output,
+]
