@@ -10,6 +10,9 @@ if TYPE_CHECKING:
     from efeflow.errors import InputError as InputError
     from efeflow.model.files import read_model as read_model
     from efeflow.model.files import write_model as write_model
+    from efeflow.studies.sources.api import aggregate_reports as aggregate_reports
+    from efeflow.studies.sources.api import compare_strategies as compare_strategies
+    from efeflow.studies.sources.api import label_items as label_items
 
 __version__ = "0.1.0"
 
@@ -17,6 +20,9 @@ _HOMES = {
     "InputError": "efeflow.errors",
     "read_model": "efeflow.model.files",
     "write_model": "efeflow.model.files",
+    "aggregate_reports": "efeflow.studies.sources.api",
+    "compare_strategies": "efeflow.studies.sources.api",
+    "label_items": "efeflow.studies.sources.api",
 }
 __all__ = list(_HOMES)
 

@@ -23,12 +23,22 @@ Indices = NDArray[np.intp]
 
 # Strengths of the priors, in reports.
 _ACCURACY_STRENGTH = 8.0  # a source's accuracy, towards the pooled accuracy
-_CELL_STRENGTH = 3.0  # per cell: a source's column, towards the tilted pooled one
-_POOLED_STRENGTH = 2.0  # a pooled column, towards errors spread evenly
+_CELL_STRENGTH = 3.0  # per cell: a source's column towards the pooled one, and that towards even errors
 
 _TOLERANCE = 1e-4  # EM stops when the items' posteriors move less than this, in mean total variation
 _MAX_ITERATIONS = 100
 _BLOCK_CELLS = 1 << 18
+
+
+class _Cells(NamedTuple):
+    """The (source, report) combinations that occur."""
+
+    source: Indices
+    report: Indices
+    matrix: sparse.csr_array  # [item, cell]
+    transposed: sparse.csc_array
+    by_source: sparse.csc_array  # sums over each source's cells
+    by_report: sparse.csc_array
 
 
 @dataclass(frozen=True)
@@ -55,8 +65,7 @@ class Reports:
         cell = np.asarray(source) * n_classes + np.asarray(report)
         matrix = sparse.csr_array((np.ones(len(cell)), (item, cell)), shape=(n_items, n_sources * n_classes))
         reports = cls(matrix, n_classes)
-        starts = reports.pair_starts
-        matrix.data /= np.repeat(np.add.reduceat(matrix.data, starts), np.diff(starts, append=matrix.nnz))
+        matrix.data /= reports.per_entry(np.add.reduceat(matrix.data, reports.pair_starts))
         return reports
 
     @classmethod
@@ -75,7 +84,7 @@ class Reports:
     def n_sources(self) -> int:
         return self.matrix.shape[1] // self.n_classes
 
-    @property
+    @cached_property
     def item(self) -> Indices:
         """The item of each stored entry."""
         return np.repeat(np.arange(self.n_items), np.diff(self.matrix.indptr))
@@ -95,36 +104,76 @@ class Reports:
         """The first stored entry of each (item, source) pair."""
         return np.flatnonzero(np.diff(self.item * self.n_sources + self.source, prepend=-1))
 
+    @property
+    def pair_source(self) -> Indices:
+        """The source of each (item, source) pair. Pairs are in the order of their items."""
+        return self.source[self.pair_starts]
+
     @cached_property
     def sizes(self) -> Indices:
         """The number of sources that reported on each item."""
         return np.diff(np.searchsorted(self.pair_starts, self.matrix.indptr))
 
     @cached_property
-    def by_cell(self) -> sparse.csc_array:
-        """The transposed matrix."""
-        return self.matrix.T
+    def cells(self) -> _Cells:
+        """The matrix without its empty columns, which are most of them when there are many classes."""
+        occurs = np.bincount(self.matrix.indices, minlength=self.matrix.shape[1]) > 0
+        source, report = np.divmod(np.flatnonzero(occurs), self.n_classes)
+        layout = (self.matrix.data, (np.cumsum(occurs) - 1)[self.matrix.indices], self.matrix.indptr)
+        matrix = sparse.csr_array(layout, shape=(self.n_items, len(source)))
+        by_source, by_report = _grouping(source, self.n_sources), _grouping(report, self.n_classes)
+        return _Cells(source, report, matrix, matrix.T, by_source, by_report)
 
-    def votes(self) -> Floats:
-        """The number of sources behind each class: [item, class]."""
-        layout = (self.matrix.data, self.report, self.matrix.indptr)
+    def votes(self, weights: Floats | None = None) -> Floats:
+        """The number of sources behind each class, or the sum of their ``weights``: [item, class]."""
+        data = self.matrix.data if weights is None else self.matrix.data * weights[self.source]
+        layout = (data, self.report, self.matrix.indptr)
         return sparse.csr_array(layout, shape=(self.n_items, self.n_classes)).toarray()
 
     def select(self, items: Indices | NDArray[np.bool_] | slice) -> Self:
         """The reports on some of the items."""
         return type(self)(self.matrix[items], self.n_classes)
 
+    def keep(self, pairs: NDArray[np.bool_]) -> Self:
+        """All the items, with the reports of some (item, source) pairs only."""
+        matrix = self.matrix.copy()
+        matrix.data *= self.per_entry(pairs)
+        matrix.eliminate_zeros()
+        return type(self)(matrix, self.n_classes)
+
+    def per_entry(self, values: NDArray) -> NDArray:
+        """Repeat one value per (item, source) pair for each of the pair's stored entries."""
+        return np.repeat(values, np.diff(self.pair_starts, append=self.matrix.nnz))
+
     def blocks(self) -> Iterator[tuple[slice, Self]]:
         """Runs of items small enough for arrays [entry, class] to stay in the cache."""
         marks = np.arange(0, self.matrix.nnz, max(1, _BLOCK_CELLS // self.n_classes))
         edges = np.unique([0, *np.searchsorted(self.matrix.indptr, marks), self.n_items])
         for start, stop in pairwise(edges):
-            yield slice(start, stop), self.select(slice(start, stop))
+            yield slice(start, stop), self if len(edges) == 2 else self.select(slice(start, stop))
 
 
-class _Pooled(NamedTuple):
-    confusion: Floats  # [report, truth]
-    accuracy: float
+class _Counts(NamedTuple):
+    """All that the estimates depend on."""
+
+    cells: Floats  # [cell, truth]: expected reports
+    totals: Floats  # [source, truth]: expected items
+    hits: Floats  # [source]: expected right reports
+    weights: Floats  # [source]: what each of its reports adds to the pool
+    pooled: Floats  # [report, truth]: the typical source's counts, with their prior
+    pooled_accuracy: float
+
+
+class _Rows(NamedTuple):
+    """The counts behind A_s[o, y] for a list of (s, o). Tables are [row, truth], or broadcast to that."""
+
+    report: Indices
+    counts: Floats
+    totals: Floats
+    hits: Floats
+    pooled: Floats  # the pool's count of o
+    pooled_totals: Floats
+    pooled_hits: Floats
 
 
 @dataclass(frozen=True)
@@ -135,12 +184,6 @@ class ConfusionFit:
     membership: Floats
     """[item, truth]: one-hot for a labelled item, and all zero for one that is left out."""
     symmetric: bool = False
-
-    @cached_property
-    def counts(self) -> Floats:
-        """Expected counts [source, report, truth]."""
-        n_classes = self.reports.n_classes
-        return (self.reports.by_cell @ self.membership).reshape(-1, n_classes, n_classes)
 
     @cached_property
     def prior_concentration(self) -> Floats:
@@ -154,17 +197,27 @@ class ConfusionFit:
         return self.prior_concentration / self.prior_concentration.sum()
 
     @cached_property
+    def confusion(self) -> Floats:
+        """The posterior mean A[source, report, truth]."""
+        counts, cells, n_classes = self._counts, self.reports.cells, self.reports.n_classes
+        confusion = np.zeros((self.reports.n_sources, n_classes, n_classes))
+        confusion[cells.source, cells.report] = counts.cells
+        for report in range(n_classes):
+            reported = np.full(len(confusion), report)
+            rows = self._rows(np.arange(len(confusion)), reported, confusion[:, report])
+            confusion[:, report] = self._estimate(rows)
+        return confusion
+
+    @property
     def concentration(self) -> Floats:
         """The Dirichlet posterior [source, report, truth] of each column.
 
         A symmetric fit has one Beta posterior per source, which every column repeats.
         """
-        return _concentration(self.counts, self.symmetric)
-
-    @cached_property
-    def confusion(self) -> Floats:
-        """The posterior mean A[source, report, truth]."""
-        return _normalised(self.concentration)
+        totals = self._counts.totals[:, None]
+        if self.symmetric:
+            return self.confusion * (totals.sum(axis=2, keepdims=True) + _ACCURACY_STRENGTH)
+        return self.confusion * (totals + _CELL_STRENGTH * self.reports.n_classes)
 
     @property
     def accuracy(self) -> Floats:
@@ -173,8 +226,67 @@ class ConfusionFit:
 
     def posterior(self, reports: Reports) -> Floats:
         """p(y | reports) [item, truth], uncalibrated."""
+        return softmax(log_joint(reports, self.confusion, self.prior))
+
+    def own_log_joint(self) -> Floats:
+        """``log_joint`` of the fitted reports, without building the sources' whole matrices."""
+        cells = self.reports.cells
+        likelihood = self._estimate(self._rows(cells.source, cells.report, self._counts.cells))
         # Column-major, because numpy is slow to reduce over a short last axis.
-        return softmax(np.asfortranarray(log_joint(reports, self.confusion, self.prior)))
+        return np.asfortranarray(cells.matrix @ np.log(likelihood)) + np.log(self.prior)
+
+    def held_out_log_prior(self) -> Floats:
+        """ln D [item, truth], as estimated without the item."""
+        return np.log(_normalised(self.prior_concentration - self.membership))
+
+    def held_out_log_likelihoods(self) -> Iterator[tuple[slice, Reports, Floats]]:
+        """ln A_s[o, y] [pair, truth], as estimated without the pair's own item, for each block of items.
+
+        Taking an item's share out of the counts stands in for a refit without it, so that labelled
+        items can be scored as if they were new.
+        """
+        counts, cells = self._counts, self.reports.cells.matrix
+        for items, block in self.reports.blocks():
+            cell = cells.indices[cells.indptr[items.start] : cells.indptr[items.stop]]
+            rows = self._rows(block.source, block.report, counts.cells.take(cell, axis=0))
+            likelihood = self._estimate(
+                _without_own_item(rows, block, self.membership[items], counts.weights)
+            )
+            layout = (block.matrix.data, np.arange(len(cell)), np.append(block.pair_starts, len(cell)))
+            by_pair = sparse.csr_array(layout, shape=(len(block.pair_starts), len(cell)))
+            yield items, block, by_pair @ np.log(likelihood)
+
+    @cached_property
+    def _counts(self) -> _Counts:
+        cells, n_classes = self.reports.cells, self.reports.n_classes
+        counts = cells.transposed @ self.membership
+        totals = cells.by_source @ counts
+        hits = cells.by_source @ counts[np.arange(len(counts)), cells.report]
+        # Busy sources are weighted down, so that a few of them do not speak for the rest.
+        saturation = _ACCURACY_STRENGTH + _CELL_STRENGTH * n_classes**2
+        weights = saturation / (saturation + np.einsum("sy->s", totals))
+        pooled = cells.by_report @ (weights[cells.source, None] * counts)
+        accuracy = (pooled.trace() + 1) / (pooled.sum() + 2)
+        even = _even_errors(np.arange(n_classes), np.array([accuracy]), n_classes)
+        return _Counts(counts, totals, hits, weights, pooled + _CELL_STRENGTH * n_classes * even, accuracy)
+
+    def _rows(self, source: Indices, report: Indices, counts: Floats) -> _Rows:
+        totals, hits, pooled = self._counts.totals, self._counts.hits, self._counts.pooled
+        own = (counts, totals.take(source, axis=0), hits[source])
+        return _Rows(report, *own, pooled.take(report, axis=0), pooled.sum(axis=0), pooled.diagonal())
+
+    def _estimate(self, rows: _Rows) -> Floats:
+        """A_s[o, y] [row, truth]. The prior is the pooled column, its odds of a hit scaled to the source's."""
+        n_classes, typical = self.reports.n_classes, self._counts.pooled_accuracy
+        sizes = np.einsum("ry->r", rows.totals)
+        accuracy = (rows.hits + _ACCURACY_STRENGTH * typical) / (sizes + _ACCURACY_STRENGTH)
+        if self.symmetric:
+            return _even_errors(rows.report, accuracy, n_classes)
+        tilt = accuracy / (1 - accuracy) * ((1 - typical) / typical)
+        centre = rows.pooled / (rows.pooled_totals + (tilt - 1)[:, None] * rows.pooled_hits)
+        centre[np.arange(len(centre)), rows.report] *= tilt
+        strength = _CELL_STRENGTH * n_classes
+        return (rows.counts + strength * centre) / (rows.totals + strength)
 
 
 def fit_confusion(
@@ -194,7 +306,7 @@ def fit_confusion(
     membership[known] = certain
     for _ in range(_MAX_ITERATIONS):
         fit = ConfusionFit(reports, membership, symmetric)
-        membership = fit.posterior(reports)
+        membership = softmax(fit.own_log_joint())
         membership[known] = certain
         if np.abs(membership - fit.membership).sum() <= 2 * _TOLERANCE * (reports.n_items - len(known)):
             break
@@ -211,71 +323,38 @@ def log_joint(reports: Reports, confusion: Floats, prior: Floats) -> Floats:
     return reports.matrix @ np.log(confusion).reshape(-1, reports.n_classes) + np.log(prior)
 
 
-def held_out_likelihoods(fit: ConfusionFit) -> Iterator[tuple[slice, Reports, Floats]]:
-    """A_s[o, y] for each report, as estimated without the report's own item: [entry, truth], block by block.
-
-    Taking an item's share out of the counts stands in for a refit without it, so labelled items can be
-    scored as if they were new. The fit must not be symmetric.
-    """
-    pooled = _pool(fit.counts)
-    strength = _CELL_STRENGTH * fit.reports.n_classes
-    totals, hits = fit.counts.sum(axis=1), np.einsum("syy->s", fit.counts)
-    sizes = totals.sum(axis=1)
-    for items, block in fit.reports.blocks():
-        source, report, weight = block.source, block.report, block.matrix.data
-        entry = np.arange(len(source))
-        own = fit.membership[items][block.item]
-        starts = block.pair_starts
-        own_hits = np.add.reduceat(weight * own[entry, report], starts)
-        own_hits = np.repeat(own_hits, np.diff(starts, append=len(source)))
-        tilt = _tilt(hits[source] - own_hits, sizes[source] - np.einsum("ey->e", own), pooled.accuracy)
-        centre = pooled.confusion[report]
-        centre[entry, report] *= tilt
-        centre /= 1 + np.outer(tilt - 1, pooled.confusion.diagonal())
-        counts = fit.counts[source, report] - weight[:, None] * own
-        yield items, block, (counts + strength * centre) / (totals[source] - own + strength)
+def _without_own_item(rows: _Rows, reports: Reports, membership: Floats, pool_weights: Floats) -> _Rows:
+    """The rows of the stored entries of ``reports``, each less all that its item added to the counts."""
+    item, weight = reports.item, reports.matrix.data
+    at_report = (np.arange(len(item)), rows.report)
+    own = membership.take(item, axis=0)
+    pooled = reports.votes(pool_weights).take(item, axis=0)
+    return _Rows(
+        rows.report,
+        rows.counts - own * weight[:, None],
+        rows.totals - own,
+        rows.hits - reports.per_entry(np.add.reduceat(weight * own[at_report], reports.pair_starts)),
+        rows.pooled - own * pooled[at_report][:, None],
+        rows.pooled_totals - own * np.einsum("ey->e", pooled)[:, None],
+        rows.pooled_hits - own * pooled,
+    )
 
 
 def _one_hot(labels: Indices, n_classes: int) -> Floats:
     return np.equal.outer(labels, np.arange(n_classes)).astype(float)
 
 
-def _normalised(counts: Floats) -> Floats:
-    """Scale to sum to 1 over axis 1."""
-    return counts / np.einsum("ij...->i...", counts)[:, None]
+def _normalised(weights: Floats) -> Floats:
+    return weights / np.einsum("iy->i", weights)[:, None]
 
 
-def _even_errors(hits: Floats | float, misses: Floats | float, n_classes: int) -> Floats:
-    """Matrices with ``hits`` on the diagonal and ``misses`` shared among the rest of each column."""
-    right = np.eye(n_classes)
-    return np.multiply.outer(hits, right) + np.multiply.outer(misses, (1 - right) / (n_classes - 1))
+def _even_errors(report: Indices, accuracy: Floats, n_classes: int) -> Floats:
+    """A[o, y] [row, truth] for sources that spread their errors evenly."""
+    right = accuracy[:, None]
+    return np.where(np.equal.outer(report, np.arange(n_classes)), right, (1 - right) / (n_classes - 1))
 
 
-def _pool(counts: Floats) -> _Pooled:
-    """The typical source. Busy sources are weighted down, so that a few of them do not speak for the rest."""
-    n_classes = counts.shape[1]
-    saturation = _ACCURACY_STRENGTH + _CELL_STRENGTH * n_classes**2
-    pooled = np.einsum("s,soy->oy", saturation / (saturation + np.einsum("soy->s", counts)), counts)
-    accuracy = (pooled.trace() + 1) / (pooled.sum() + 2)
-    pooled += _POOLED_STRENGTH * _even_errors(accuracy, 1 - accuracy, n_classes)
-    return _Pooled(pooled / pooled.sum(axis=0), accuracy)
-
-
-def _tilt(hits: Floats, sizes: Floats, pooled_accuracy: float) -> Floats:
-    """A source's odds of being right, as a multiple of the pooled odds."""
-    right = hits / pooled_accuracy + _ACCURACY_STRENGTH
-    wrong = (sizes - hits) / (1 - pooled_accuracy) + _ACCURACY_STRENGTH
-    return right / wrong
-
-
-def _concentration(counts: Floats, symmetric: bool) -> Floats:
-    n_classes = counts.shape[1]
-    pooled = _pool(counts)
-    hits, sizes = np.einsum("syy->s", counts), np.einsum("soy->s", counts)
-    if symmetric:
-        right = hits + _ACCURACY_STRENGTH * pooled.accuracy
-        return _even_errors(right, sizes + _ACCURACY_STRENGTH - right, n_classes)
-    excess = _tilt(hits, sizes, pooled.accuracy)[:, None] - 1
-    centre = pooled.confusion + excess[:, None] * np.diag(pooled.confusion.diagonal())
-    centre *= (_CELL_STRENGTH * n_classes / (1 + excess * pooled.confusion.diagonal()))[:, None]
-    return np.add(centre, counts, out=centre)
+def _grouping(groups: Indices, n_groups: int) -> sparse.csc_array:
+    """The matrix [group, row] that sums rows by group."""
+    layout = (np.ones(len(groups)), groups, np.arange(len(groups) + 1))
+    return sparse.csc_array(layout, shape=(n_groups, len(groups)))

@@ -1,5 +1,7 @@
 """The whole config: one section for each study, and the statistics that they share."""
 
+from pydantic import Field
+
 from efeflow.settings.action import ActionSettings, MismatchSettings
 from efeflow.settings.base import Named, Settings
 from efeflow.settings.sensor import SensorSettings
@@ -14,4 +16,4 @@ class Config(Settings):
     sensor: SensorSettings | None = None
     action: ActionSettings | None = None
     mismatch: MismatchSettings | None = None
-    sources: Named[SourceSet] = {}
+    sources: Named[SourceSet] = Field(default_factory=dict)

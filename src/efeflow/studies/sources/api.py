@@ -1,0 +1,71 @@
+"""The sources study on DataFrames: ``reports`` has item, source and report, and ``truth`` has item and truth."""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+import pandas as pd
+from pydantic import ValidationError
+
+from efeflow.errors import InputError
+from efeflow.settings.base import Settings
+from efeflow.settings.sources import Monitoring, Prices, Splits
+from efeflow.studies.sources.comparison import Comparison, compare
+from efeflow.studies.sources.data import encode
+from efeflow.studies.sources.labelling import Labelling, label, label_table
+from efeflow.studies.sources.learning import learn
+from efeflow.studies.sources.splits import run_splits
+
+Kind = TypeVar("Kind", bound=Settings)
+_PRICES, _MONITORING = Prices(), Monitoring()
+
+
+def aggregate_reports(
+    reports: pd.DataFrame, truth: pd.DataFrame | None = None, *, classes: Sequence[Any] | None = None
+) -> pd.DataFrame:
+    """Each item's label and its calibrated probability: the strategy `learned`, or without truth `unsupervised`."""
+    data = encode(reports, truth, classes)
+    return label_table(data, learn(data.reports, data.labels).beliefs.probabilities)
+
+
+def label_items(
+    reports: pd.DataFrame,
+    truth: pd.DataFrame | None = None,
+    *,
+    classes: Sequence[Any] | None = None,
+    report_price: float = _PRICES.report,
+    error_price: float = _PRICES.error,
+    alpha: float = _MONITORING.alpha,
+) -> Labelling:
+    """Labels, reliabilities, the source to ask next about each open item, and warnings about the fit."""
+    prices = _checked(Prices, report=report_price, error=error_price)
+    return label(encode(reports, truth, classes), prices, _checked(Monitoring, alpha=alpha).alpha)
+
+
+def compare_strategies(
+    reports: pd.DataFrame,
+    truth: pd.DataFrame | None = None,
+    *,
+    classes: Sequence[Any] | None = None,
+    report_price: float = _PRICES.report,
+    error_price: float = _PRICES.error,
+    alpha: float = _MONITORING.alpha,
+    **splits: Any,
+) -> Comparison:
+    """Score every strategy over seeded splits of the gold labels.
+
+    Further keywords are the settings ``seeds``, ``first_seed``, ``labelled_fraction``, ``warm_up`` and
+    ``frontier``.
+    """
+    prices, settings = _checked(Prices, report=report_price, error=error_price), _checked(Splits, **splits)
+    data = encode(reports, truth, classes)
+    return compare(
+        data, list(run_splits(data, settings, prices, _checked(Monitoring, alpha=alpha).alpha)), prices
+    )
+
+
+def _checked(kind: type[Kind], **values: Any) -> Kind:
+    try:
+        return kind(**values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(f"{kind.__name__.lower()}: {problem['loc'][0]}: {problem['msg']}") from None
