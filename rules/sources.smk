@@ -33,6 +33,7 @@ rule sources_label:
         reliabilities=f"{SOURCES}/reliabilities.parquet",
         evidence=f"{SOURCES}/evidence.parquet",
         warnings=f"{SOURCES}/warnings.parquet",
+        periods=f"{SOURCES}/periods.parquet",
         ledger=f"{SOURCES}/ledger.parquet",
         models=directory(f"{SOURCES}/models"),
     log:

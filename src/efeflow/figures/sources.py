@@ -93,14 +93,16 @@ def draw_sources(sources: pd.DataFrame, evidence: pd.DataFrame, alpha: float) ->
         left.annotate(plain(f"{row.source:.20}"), (row.reports, 100 * row.accuracy), **place)
     left.set(xlabel="reports given", ylabel="estimated accuracy (%)", xscale="log")
     left.set_xlim(sources["reports"].min() / 2, sources["reports"].max() * 3)
+    left.xaxis.set_major_formatter("{x:,.0f}")
+    left.xaxis.set_minor_formatter("")
     left.set_title("Sources")
     for index, (test, path) in enumerate(evidence.groupby("test")):
         right.plot(path["items"], path["log_evidence"], label=test, **series(index) | {"marker": ""})
     right.axhline(-np.log(alpha), color=GREY, linestyle=":", linewidth=1, label="alarm")
-    right.set_yscale("symlog", linthresh=10, linscale=2)
-    right.yaxis.set_major_formatter("{x:g}")
     right.set(xlabel="items seen", ylabel="log evidence (nats)")
-    right.set_ylim(top=max(10, right.get_ylim()[1]))
+    right.set_ylim(
+        np.min(evidence["log_evidence"].to_numpy(), initial=0) - 0.5, -4 * np.log(alpha)
+    )  # far past the alarm, more evidence says nothing new
     right.set_title("Evidence against the model")
     right.legend()
     label_panels([left, right])

@@ -41,7 +41,7 @@ class _Cells(NamedTuple):
     by_report: sparse.csc_array
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Reports:
     """Reports as a sparse matrix [item, source * classes + report].
 
@@ -176,7 +176,7 @@ class _Rows(NamedTuple):
     pooled_hits: Floats
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ConfusionFit:
     """The model that follows from counting each item's reports under its class probabilities."""
 
@@ -276,7 +276,7 @@ class ConfusionFit:
         return _Rows(report, *own, pooled.take(report, axis=0), pooled.sum(axis=0), pooled.diagonal())
 
     def _estimate(self, rows: _Rows) -> Floats:
-        """A_s[o, y] [row, truth]. The prior is the pooled column, its odds of a hit scaled to the source's."""
+        """A_s[o, y] [row, truth]. The prior is the pooled column, with the source's odds of a hit."""
         n_classes, typical = self.reports.n_classes, self._counts.pooled_accuracy
         sizes = np.einsum("ry->r", rows.totals)
         accuracy = (rows.hits + _ACCURACY_STRENGTH * typical) / (sizes + _ACCURACY_STRENGTH)

@@ -1,8 +1,8 @@
 """Settings of the sources study: one entry for each table of unreliable reports."""
 
-from typing import Annotated, Self
+from typing import Annotated
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from efeflow.settings.base import InputFile, Seed, Settings
 
@@ -77,12 +77,6 @@ class SourceSet(Splits, SourceTables):
     """Prices per report and per error."""
     monitoring: Monitoring = Monitoring()
     """The tests of fit."""
-
-    @model_validator(mode="after")
-    def _distinct_classes(self) -> Self:
-        if self.classes and len(set(self.classes)) < len(self.classes):
-            raise ValueError("a label occurs twice in classes")
-        return self
 
     def part(self, kind: type[Settings]) -> Settings:
         """The settings of one base class alone, so that a job does not depend on the others."""

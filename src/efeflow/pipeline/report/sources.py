@@ -12,6 +12,7 @@ from efeflow.pipeline.report.blocks import (
     Table,
     contrast_table,
     interval_table,
+    number,
 )
 from efeflow.pipeline.tables import read_table
 from efeflow.settings.config import Config
@@ -41,11 +42,8 @@ def _section(folder: Path, name: str, entry: SourceSet) -> Section:
     summary, labels, sources, ledger = map(read, ("summary", "labels", "sources", "ledger"))
     scores = interval_table(summary, {m: h for m, h in _HEADINGS.items() if m in set(summary["metric"])})
     if not (bins := read("calibration")).empty:
-        bins["gap"] = bins["size"] * (bins["forecast"] - bins["frequency"]).abs()
-        totals = bins.groupby("strategy")[["gap", "size"]].sum()
-        scores["calibration error"] = scores["strategy"].map(
-            (totals["gap"] / totals["size"]).map("{:.3f}".format)
-        )
+        pooled = bins.groupby("strategy")["error"].sum()
+        scores["calibration error"] = scores["strategy"].map(pooled).map(number)
     blocks: list[Block] = [
         *map(Note, read("warnings")["warning"]),
         table(
@@ -58,7 +56,7 @@ def _section(folder: Path, name: str, entry: SourceSet) -> Section:
         table("contrasts", "Paired differences over splits.", contrast_table(read("contrasts"))),
         Picture(
             folder / "figures" / "frontier.png",
-            "What fewer reports cost, and how far to trust a probability.",
+            "The frontier of cost and quality, and calibration.",
         ),
         Picture(folder / "figures" / "sources.png", "The sources, and the tests of the model's fit."),
         table(
@@ -78,9 +76,7 @@ def _section(folder: Path, name: str, entry: SourceSet) -> Section:
         blocks.append(table("detection", caption, detection))
     if not ledger.empty:
         shown = ledger.assign(parent=ledger["parent"].str[:8], child=ledger["child"].str[:8])
-        caption = (
-            "Revisions tried, with held-out scores in nats per item and the start of each model's SHA-256."
-        )
+        caption = "Revisions tried: held-out scores in nats per item, and the start of each SHA-256."
         blocks.append(table("ledger", caption, shown.drop(columns=["held_out", "reason"])))
     return Section(
         f"Sources: {name}",
@@ -93,8 +89,8 @@ def _section(folder: Path, name: str, entry: SourceSet) -> Section:
 
 def _design(labels: pd.DataFrame, n_sources: int, seeds: int, entry: SourceSet) -> str:
     splits = (
-        f"Each of {seeds} splits learns from {entry.labelled_fraction:.0%} of the {labels['gold'].sum():,} gold "
-        "labels and scores the rest."
+        f"Each of {seeds} splits learns from {entry.labelled_fraction:.0%} of the {labels['gold'].sum():,} "
+        "gold labels and scores the rest."
         if labels["gold"].any()
         else "There are no gold labels, so accuracy cannot be measured."
     )

@@ -1,4 +1,4 @@
-"""The sources study on DataFrames: ``reports`` has item, source and report, and ``truth`` has item and truth."""
+"""The sources study on DataFrames: ``reports`` (item, source, report) and ``truth`` (item, truth)."""
 
 from collections.abc import Sequence
 from typing import Any, TypeVar
@@ -22,7 +22,7 @@ _PRICES, _MONITORING = Prices(), Monitoring()
 def aggregate_reports(
     reports: pd.DataFrame, truth: pd.DataFrame | None = None, *, classes: Sequence[Any] | None = None
 ) -> pd.DataFrame:
-    """Each item's label and its calibrated probability: the strategy `learned`, or without truth `unsupervised`."""
+    """Each item's label and its probability, by `learned` or, without truth, by `unsupervised`."""
     data = encode(reports, truth, classes)
     return label_table(data, learn(data.reports, data.labels).beliefs.probabilities)
 

@@ -42,7 +42,8 @@ class Panel:
     def of(cls, fit: ConfusionFit) -> Self:
         """The panel of a fitted model."""
         root = np.sqrt(fit.confusion)
-        separation = np.maximum(-8 * np.log(root.swapaxes(1, 2) @ root), 1e-12)
+        separation = -8 * np.log(root.swapaxes(1, 2) @ root) * (1 - np.eye(len(fit.prior)))
+        separation = np.maximum(separation, 1e-30)  # appraise divides by its root
         return cls(fit.confusion, fit.prior, entropy(fit.confusion, axis=1), separation)
 
     def information(self, beliefs: Floats, candidates: Indices) -> Floats:
@@ -79,7 +80,7 @@ class Panel:
 
 
 def replay(fit: ConfusionFit, panel: Panel, least_ratio: float) -> Floats:
-    """For each (item, source) pair, the ratio report price / error price below which the policy asks for it.
+    """For each (item, source) pair, the ratio report price / error price below which it is asked for.
 
     The order of asking does not depend on the prices, so one pass serves every ratio down to ``least_ratio``.
     An item can ask only the sources that did report on it, and sees a report only after asking.
@@ -103,18 +104,17 @@ def replay(fit: ConfusionFit, panel: Panel, least_ratio: float) -> Floats:
 
 
 class Recommendations(NamedTuple):
-    """The items that are still open, each with the source to ask next."""
+    """The items that are still open, the most worthwhile first, each with the source to ask next."""
 
     item: Indices
     source: Indices
     gain: Floats
-    worth: Floats
 
 
 def recommend(
     panel: Panel, reports: Reports, log_joint: Floats, available: Indices, ratio: float
 ) -> Recommendations:
-    """Apply the policy to the present beliefs, with the ``available`` sources that an item has not heard from."""
+    """Apply the policy to the present beliefs, among the ``available`` sources that have not reported."""
     ranking = panel.ranking()
     ranking = ranking[np.isin(ranking, available)]
     log_beliefs = log_softmax(log_joint)
@@ -132,7 +132,7 @@ def recommend(
         source[group] = candidates[np.arange(len(group)), order[:, 0]]
     is_open = np.flatnonzero(worth > ratio)
     is_open = is_open[np.argsort(-worth[is_open], kind="stable")]
-    return Recommendations(is_open, source[is_open], gain[is_open], worth[is_open])
+    return Recommendations(is_open, source[is_open], gain[is_open])
 
 
 def _in_doubt(log_beliefs: Floats, ratio: float) -> np.ndarray:

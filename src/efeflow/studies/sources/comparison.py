@@ -68,7 +68,7 @@ def trials(data: Dataset, splits: Sequence[Split]) -> Iterator[pd.DataFrame]:
             )
 
 
-def _named(codes: Indices, names: pd.Index) -> pd.Categorical:
+def _named(codes: np.ndarray, names: pd.Index) -> pd.Categorical:
     return pd.Categorical.from_codes(codes, names, validate=False)
 
 
@@ -116,7 +116,8 @@ def _calibration(data: Dataset, splits: Sequence[Split]) -> pd.DataFrame:
     for strategy in splits[0].predictions:
         claimed, right = zip(*(_claims(data, split, strategy) for split in splits), strict=True)
         bins = calibration_bins(np.concatenate(claimed), np.concatenate(right))
-        frames.append(pd.DataFrame({"strategy": strategy, **bins._asdict()}))
+        error = np.abs(bins.forecast - bins.frequency) * bins.size / bins.size.sum()
+        frames.append(pd.DataFrame({"strategy": strategy, **bins._asdict(), "error": error}))
     return pd.concat(frames, ignore_index=True)
 
 

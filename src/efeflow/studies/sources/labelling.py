@@ -27,8 +27,8 @@ class Labelling(NamedTuple):
     reliabilities: pd.DataFrame
     evidence: pd.DataFrame
     warnings: list[str]
-    periods: list[ConfusionFit]
-    """A fit for each period over which the sources behaved alike, so usually one. The last is in force."""
+    periods: list[Period]
+    """Usually one. `next`, `sources` and `reliabilities` come from the last one's model."""
     revisions: list[Revision]
 
 
@@ -63,7 +63,7 @@ def label(data: Dataset, prices: Prices, alpha: float) -> Labelling:
             paths or [pd.DataFrame(columns=["test", "items", "log_evidence"])], ignore_index=True
         ),
         warnings=[*data.notes, *_caveats(data), *_alarms(data, whole, evidence, periods, alpha)],
-        periods=[period.learned.fit for period in periods],
+        periods=periods,
         revisions=[*whole.revisions, *in_time, *later_revisions],
     )
 
@@ -104,7 +104,6 @@ def _next(data: Dataset, fit: ConfusionFit, panel: Panel, log_joint: Floats, pri
             "item": data.items.take(unsettled[advice.item]),
             "source": data.sources.take(advice.source),
             "expected_gain": advice.gain,
-            "expected_saving": prices.error * advice.worth - prices.report,
         }
     )
 
@@ -141,15 +140,15 @@ def _alarms(
             else "A model of the later items alone was not shown to be better, so one model is kept; "
             "the kind of item may have changed rather than the sources."
         )
-        yield f"The sources' agreement changed over time (alarm after {seen['change']:,.0f} items). {outcome}"
+        yield f"The sources' agreement has changed (alarm after {seen['change']:,.0f} items). {outcome}"
     if np.isfinite(seen.get("overconfidence", np.nan)):
         known = whole.beliefs.labels >= 0
         own = whole.beliefs.uncalibrated[known]
         right = (own.argmax(axis=1) == whole.beliefs.labels[known]).mean()
         yield (
             f"The gold labels refute the model of independent sources: it claims {own.max(axis=1).mean():.0%} "
-            f"and is right on {right:.0%}. The probabilities are calibrated for this, and claim "
+            f"and is right on {right:.0%}. The calibrated probabilities claim "
             f"{whole.beliefs.probabilities[known].max(axis=1).mean():.0%}."
         )
     if any(revision.decision.accepted for revision in whole.revisions):
-        yield "Learning from the sources' agreement did worse than the gold labels alone, so the fit was revised."
+        yield "The sources' agreement misleads: the gold labels alone did better, so the fit was revised."

@@ -1,4 +1,4 @@
-"""The ways of turning reports into class probabilities: a vote, and confusion matrices with or without labels."""
+"""From reports to class probabilities: by vote, and by confusion matrices with or without labels."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -66,7 +66,7 @@ class Learned(NamedTuple):
 
 
 def majority(reports: Reports, labels: Indices) -> Beliefs:
-    """Every vote counts the same: ln(a (K - 1) / (1 - a)), a being the share of votes that side with the winner."""
+    """Every vote counts ln(a (K - 1) / (1 - a)), a being the share of votes that side with the winner."""
     votes = reports.votes()
     agreement = (votes.max(axis=1).sum() + 1) / (votes.sum() + 1.5)
     return Beliefs(

@@ -90,12 +90,14 @@ def divide_in_time(
     later = position >= cut
     parent, child = (fit_confusion(reports.select(m), labels[m]) for m in (~(later & spare), later & ~spare))
     held_out = reports.select(later & spare)
-    scores = (logsumexp(log_joint(held_out, fit.confusion, child.prior), axis=1) for fit in (parent, child))
-    decision = decide(*scores, alpha=alpha, objection=unidentified(child.reports, labels[later]))
+    before, after = (
+        logsumexp(log_joint(held_out, f.confusion, child.prior), axis=1) for f in (parent, child)
+    )
+    decision = decide(before, after, alpha, unidentified(child.reports, labels[later]))
     revisions = [Revision("later items only", parent, child, decision)]
     if not decision.accepted:
         return [period], revisions
-    periods = []
+    periods: list[Period] = []
     for part in (~later, later):
         learned = learn(reports.select(part), labels[part], alpha)
         again = change_evidence(excess_agreement(learned), rng)

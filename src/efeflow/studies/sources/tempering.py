@@ -1,7 +1,7 @@
 """Calibration for sources that are not independent given the truth.
 
-n reports with correlation ρ carry the information of n / (1 + ρ (n - 1)) independent ones, and on a share ε of
-items they carry none:
+n reports with correlation ρ carry the information of n / (1 + ρ (n - 1)) independent ones, and on a share ε
+of items they carry none:
 
     p(y | reports) = (1 - ε) softmax(ln p(reports, y) / (1 + ρ (n - 1))) + ε / classes
 
@@ -42,7 +42,7 @@ class Tempering(NamedTuple):
 
 
 def fit_tempering(log_joint: Floats, sizes: Indices, labels: Indices) -> Tempering:
-    """The posterior of ρ and ε. The labelled items' ``log_joint`` must have been computed without their labels."""
+    """The posterior of ρ and ε. No item's ``log_joint`` may depend on its own label."""
     known = np.flatnonzero(labels >= 0)
     known = known[:: len(known) // _MOST_LABELS + 1]
     log_posterior = _LOG_PRIOR.copy()
