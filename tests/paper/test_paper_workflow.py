@@ -198,10 +198,8 @@ def test_the_report_sets_our_digits_beside_the_papers(paper):
         ),
         (
             {"sensor": {"worlds": {"drifting": {"drift": 1}}}, "mismatch": {"criticism": {"alpha": 0.01}}},
-            dict.fromkeys(
-                ["sensor_specify", "sensor_simulate", "sensor_summarise", "sensor_criticise", "sensor_criticism_figure", "mismatch_criticise", "mismatch_figures"],
-                1,
-            ),
+            {f"sensor_{r}": 1 for r in ("specify", "simulate", "summarise", "criticise", "criticism_figure")}
+            | {"mismatch_criticise": 1, "mismatch_figures": 1},
         ),
     ],
 )

@@ -76,50 +76,54 @@ def test_silent_runs_count_in_the_median_delay():
     assert np.isnan(summarise_alarms(np.array([2, np.nan, np.nan])).median_delay)
 
 
-def test_declared_evidence_has_mean_one_on_sparse_unordered_rows():
+def test_declared_evidence_has_mean_one_over_all_reports():
     rng = np.random.default_rng(5)
-    item, source = np.array([7, 2, 7, 2, 9, 7]), np.array([0, 1, 3, 2, 0, 1])
-    confusion, prior = rng.dirichlet(np.ones(3), (4, 3)).swapaxes(1, 2), np.array([0.5, 0.3, 0.2])
-    report = np.array(list(product(range(3), repeat=6)))
-    chance = np.prod([confusion[source, report][:, item == i].prod(1) @ prior for i in (2, 7, 9)], axis=0)
-    evidence = np.exp(declared_evidence(item, source, report, confusion, prior))
-    np.testing.assert_allclose(chance @ evidence, [1, 1, 1])
+    confusion, prior = rng.dirichlet(np.ones(3), (3, 3)).swapaxes(1, 2), np.array([0.5, 0.3, 0.2])
+    reports = np.array(list(product(range(3), repeat=6))).reshape(-1, 2, 3)
+    chance = (confusion[np.arange(3), reports].prod(axis=2) @ prior).prod(axis=1)
+    evidence = np.exp(declared_evidence(reports, confusion, prior))
+    np.testing.assert_allclose(chance @ evidence, [1, 1])
     assert evidence.std(axis=0).min() > 0
 
 
-def crowd(rng, runs=300, items=400, sources=25, labels=6, copying=0.0):
-    """Three classes, and for each run a truth drawn from a wide posterior."""
-    concentration = np.broadcast_to(labels * (0.15 + 0.55 * np.eye(3)), (runs, sources, 3, 3))
+def test_certain_sources_that_disagree_refute_their_model():
+    evidence = declared_evidence(
+        np.array([[[0, 0, 0], [0, 1, 1]]]), np.array([np.eye(2)] * 3), np.full(2, 0.5)
+    )
+    assert alarm_times(evidence, 0.05) == 2
+
+
+FLAT = np.full(3, 1 / 3)
+
+
+def crowd(rng, copying=0.0, runs=300, items=300, sources=5):
+    """Three classes, and for each run a truth drawn from a posterior worth six labels a class."""
+    concentration = np.broadcast_to(6 * (0.15 + 0.55 * np.eye(3)), (runs, sources, 3, 3))
     confusion = rng.standard_gamma(concentration)
     confusion /= confusion.sum(axis=2, keepdims=True)
-    item = np.repeat(np.arange(items), rng.integers(1, 6, items))
-    source = np.concatenate([rng.choice(sources, n, replace=False) for n in np.bincount(item)])
-    truth = rng.integers(0, 3, (runs, items))[:, item]
-    report = sample(confusion[np.arange(runs)[:, None], source, :, truth], rng.random(truth.shape))
-    copied = rng.random((runs, items))[:, item] < copying
-    return item, source, np.where(copied, report[:, np.searchsorted(item, item)], report), concentration
+    columns = confusion[np.arange(runs)[:, None], :, :, rng.integers(0, 3, (runs, items))]
+    reports = sample(columns, rng.random((runs, items, sources)))
+    return np.where(rng.random((runs, items, 1)) < copying, reports[..., :1], reports), concentration
 
 
 def test_parameter_uncertainty_is_not_mistaken_for_misfit():
     rng = np.random.default_rng(6)
-    item, source, report, concentration = crowd(rng, sources=5)
-    prior = np.full((len(report), 3), 1e9)
-    plug_in = declared_evidence(item, source, report, concentration[0] / 6, np.full(3, 1 / 3))
-    assert alarm_rate(plug_in) > 0.5
-    assert alarm_rate(fitted_evidence(item, source, report, concentration, prior, 0.05, rng)) <= 0.05
+    reports, concentration = crowd(rng)
+    assert alarm_rate(declared_evidence(reports, concentration[0] / 6, FLAT)) > 0.5
+    assert alarm_rate(fitted_evidence(reports, concentration, FLAT, 0.05, rng)) <= 0.05
 
 
-@pytest.mark.parametrize(("copying", "least", "most"), [(0.0, 0, 0.05), (0.5, 0.95, 1)])
-def test_a_fitted_model_is_refuted_only_when_sources_copy(copying, least, most):
+def test_a_fitted_model_is_refuted_when_sources_copy_or_guess():
     rng = np.random.default_rng(7)
-    item, source, report, concentration = crowd(rng, runs=100, copying=copying)
-    evidence = fitted_evidence(item, source, report, concentration, np.full((100, 3), 1e9), 0.05, rng)
-    assert least <= alarm_rate(evidence) <= most
-
-
-def test_single_reports_are_no_evidence_against_a_fit():
-    rows, rng = np.arange(50), np.random.default_rng(8)
-    evidence = fitted_evidence(
-        rows, rows % 2, np.ones((1, 50), int), np.ones((1, 2, 2, 2)), np.ones((1, 2)), 0.05, rng
+    copied, concentration = crowd(rng, copying=0.6)
+    assert alarm_rate(fitted_evidence(copied, concentration, FLAT, 0.05, rng)) > 0.95
+    assert (
+        alarm_rate(fitted_evidence(rng.integers(0, 3, copied.shape), 10 * concentration, FLAT, 0.05, rng))
+        > 0.95
     )
+
+
+def test_one_source_is_no_evidence_against_a_fit():
+    rng = np.random.default_rng(8)
+    evidence = fitted_evidence(np.ones((1, 50, 1), int), np.ones((1, 1, 3, 3)), FLAT, 0.05, rng)
     np.testing.assert_array_equal(evidence, np.zeros((1, 50)))

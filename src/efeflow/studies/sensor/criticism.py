@@ -13,14 +13,13 @@ from efeflow.studies.sensor.models import WORLD, reliabilities_of, symmetric
 from efeflow.studies.sensor.world import draw_trials, training_hits
 
 _BLOCK = 500_000  # reports tested at a time
-_KNOWN = 1e12  # a Dirichlet concentration that leaves no doubt about the flat prior
 
 
 def declared_alarms(model: Model, reports: Array, alpha: float) -> Array:
     """The trial at which each run's ``reports`` [runs, trials, sensors] refute the model; NaN if none."""
     reports = reports[..., : len(model.likelihoods)]
     confusion = np.array(model.likelihoods)
-    evidence = (declared_evidence(*_rows(reports[runs]), confusion, model.D) for runs in _blocks(reports))
+    evidence = (declared_evidence(reports[runs], confusion, model.D) for runs in _blocks(reports))
     return np.concatenate([alarm_times(block, alpha) for block in evidence])
 
 
@@ -31,9 +30,8 @@ def learned_alarms(
     reports = reports[..., : right.shape[1]]
     # The test draws the two columns independently, so each gets half of the training trials.
     concentration = symmetric(right, wrong) / 2
-    prior = np.full((len(reports), 2), _KNOWN)
     evidence = (
-        fitted_evidence(*_rows(reports[runs]), concentration[runs], prior[runs], alpha, rng)
+        fitted_evidence(reports[runs], concentration[runs], np.full(2, 0.5), alpha, rng)
         for runs in _blocks(reports)
     )
     return np.concatenate([alarm_times(block, alpha) for block in evidence])
@@ -61,11 +59,6 @@ def matched_alarms(
         right, wrong = hits + learning_prior, training_trials - hits + learning_prior
         alarms["learned"].append(learned_alarms(right, wrong, reports, alpha, rng))
     return {name: np.concatenate(times) for name, times in alarms.items()}
-
-
-def _rows(reports: Array) -> tuple[Array, Array, Array]:
-    trial, sensor = np.indices(reports.shape[1:]).reshape(2, -1)
-    return trial, sensor, reports.reshape(len(reports), -1)
 
 
 def _blocks(reports: Array) -> Iterator[slice]:
