@@ -8,6 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from efeflow.errors import InputError as InputError
+    from efeflow.hybrid.live import HybridAgent as HybridAgent
+    from efeflow.inference.beliefs import update_beliefs as update_beliefs
+    from efeflow.inference.beliefs import update_beliefs_virtual as update_beliefs_virtual
+    from efeflow.inference.beliefs import variational_free_energy as variational_free_energy
+    from efeflow.inference.planning import expected_free_energy as expected_free_energy
+    from efeflow.inference.planning import policy_posterior as policy_posterior
+    from efeflow.model.categorical import Model as Model
     from efeflow.model.files import read_model as read_model
     from efeflow.model.files import write_model as write_model
     from efeflow.studies.sources.api import aggregate_reports as aggregate_reports
@@ -18,6 +25,13 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "InputError": "efeflow.errors",
+    "HybridAgent": "efeflow.hybrid.live",
+    "Model": "efeflow.model.categorical",
+    "update_beliefs": "efeflow.inference.beliefs",
+    "update_beliefs_virtual": "efeflow.inference.beliefs",
+    "variational_free_energy": "efeflow.inference.beliefs",
+    "expected_free_energy": "efeflow.inference.planning",
+    "policy_posterior": "efeflow.inference.planning",
     "read_model": "efeflow.model.files",
     "write_model": "efeflow.model.files",
     "aggregate_reports": "efeflow.studies.sources.api",

@@ -1,0 +1,45 @@
+"""Functions of categorical distributions, on plain arrays. Logarithms are natural, and 0 ln 0 = 0."""
+
+import numpy as np
+
+from efeflow.model.validation import Array
+
+
+def log(p: Array) -> Array:
+    """ln p, which is -inf at zero, without a warning."""
+    with np.errstate(divide="ignore"):
+        return np.log(p)
+
+
+def softmax(logits: Array, axis: int = -1) -> Array:
+    """exp(x) / sum exp(x)."""
+    weights = np.exp(logits - np.max(logits, axis=axis, keepdims=True))
+    return weights / weights.sum(axis=axis, keepdims=True)
+
+
+def log_softmax(logits: Array, axis: int = -1) -> Array:
+    """x - ln sum exp(x), unharmed by a large constant in x."""
+    shifted = logits - np.max(logits, axis=axis, keepdims=True)
+    return shifted - np.log(np.exp(shifted).sum(axis=axis, keepdims=True))
+
+
+def entropy(p: Array, axis: int = -1) -> Array:
+    """H(p) = -sum p ln p."""
+    return 0 - (p * np.log(p + (p == 0))).sum(axis=axis)
+
+
+def kl_divergence(q: Array, p: Array, axis: int = -1) -> Array:
+    """KL[q || p] = sum q ln(q / p), which is infinite where q has mass and p has none."""
+    outside = q == 0
+    return (q * (np.log(q + outside) - log(p + outside))).sum(axis=axis)
+
+
+def sample(p: Array, uniforms: Array, axis: int = -1) -> Array:
+    """Draw by inverse CDF: the number of cumulative probabilities that are <= the uniform.
+
+    ``uniforms`` lie in [0, 1) and broadcast against ``p`` without its ``axis``. Rounding in the sum never
+    selects a category of probability zero.
+    """
+    cumulative = np.moveaxis(np.cumsum(p, axis=axis), axis, -1)
+    below = (cumulative <= np.asarray(uniforms)[..., None]) & (cumulative < cumulative[..., -1:])
+    return below.sum(axis=-1)
