@@ -4,6 +4,7 @@ from pydantic import Field
 
 from efeflow.settings.action import ActionSettings, MismatchSettings
 from efeflow.settings.base import Named, Settings
+from efeflow.settings.hybrid import HybridSettings
 from efeflow.settings.sensor import SensorSettings
 from efeflow.settings.sources import SourceSet
 from efeflow.settings.statistics import StatisticsSettings
@@ -17,3 +18,4 @@ class Config(Settings):
     action: ActionSettings | None = None
     mismatch: MismatchSettings | None = None
     sources: Named[SourceSet] = Field(default_factory=dict)
+    hybrid: HybridSettings | None = None

@@ -1,0 +1,2 @@
+hybrid:
+  seeds: 120

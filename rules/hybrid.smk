@@ -1,0 +1,335 @@
+# The hybrid study. A design is one folder of results, and a job is one strategy on one block of its seeds.
+
+import re
+
+HYBRID = CONFIG.hybrid
+DESIGNS = HYBRID.designs()
+DESIGN = "results/hybrid{design}"
+RATINGS = "results/hybrid/ratings/{table}"
+HYBRID_SEEDS = range(HYBRID.first_seed, HYBRID.first_seed + HYBRID.seeds)
+SEEDS_PER_JOB = 30
+HYBRID_AGENTS = ("aif", "pomdp", "contrastive", "rl")
+HYBRID_COMPARISONS = [
+    *(("primary", "mix", f"{agent}_learning", "utility") for agent in HYBRID_AGENTS),
+    *(("primary", "paper_mix", agent, "utility") for agent in HYBRID_AGENTS),
+    *(
+        ("exploratory", "mix", other, metric)
+        for other in HYBRID.strategies
+        for metric in ("utility", "accuracy", "utility_slope", "accuracy_slope")
+        if other != "mix" and not (metric == "utility" and other.removesuffix("_learning") in set(HYBRID_AGENTS) - {other})
+    ),
+    ("exploratory", "paper_mix", "greedy_efe", "utility"),
+]
+
+
+wildcard_constraints:
+    design="(?:" + "|".join(map(re.escape, DESIGNS)) + ")",  # the standard design's is empty
+    table="|".join(map(re.escape, HYBRID.ratings)),
+    hybrid_strategy="|".join(map(re.escape, HYBRID.strategies)),
+
+
+def hybrid_runs(kind):
+    """A design's files of one kind, from every strategy and block of seeds."""
+    return lambda wildcards: expand(
+        f"{DESIGN}/runs/{{strategy}}/{{block}}.{kind}.parquet",
+        design=wildcards.design,
+        strategy=DESIGNS[wildcards.design].strategies,
+        block=seed_blocks(HYBRID.first_seed, HYBRID.seeds, SEEDS_PER_JOB),
+    )
+
+
+def hybrid_visits(wildcards, seeds):
+    """Thousands of visits that one strategy makes in a design."""
+    world, scenarios, _ = DESIGNS[wildcards.design]
+    return world.users * len(scenarios) * seeds / 1000
+
+
+def hybrid_minutes(world, runs):
+    """A generous time for the slowest strategy."""
+    cells = world.classes * (world.classes + (world.items + world.questions) * (1 + world.questions))
+    return 3 + world.users * world.steps * (runs * cells / 3e8 + 1e-4)
+
+
+rule hybrid_simulate:
+    output:
+        trials=f"{DESIGN}/runs/{{hybrid_strategy}}/{{block}}.trials.parquet",
+        calibration=f"{DESIGN}/runs/{{hybrid_strategy}}/{{block}}.calibration.parquet",
+    log:
+        "logs/hybrid{design}/simulate/{hybrid_strategy}.{block}.log",
+    conda:
+        conda_env("core")
+    resources:
+        mem_mb=memory(lambda w: 700 + hybrid_visits(w, SEEDS_PER_JOB) * DESIGNS[w.design].world.steps / 100),
+        runtime=minutes(
+            lambda w: hybrid_minutes(DESIGNS[w.design].world, SEEDS_PER_JOB * len(DESIGNS[w.design].scenarios))
+        ),
+    params:
+        **step(
+            "hybrid.simulate:run",
+            strategy=lambda w: HYBRID.strategies[w.hybrid_strategy],
+            label=lambda w: w.hybrid_strategy,
+            world=lambda w: DESIGNS[w.design].world,
+            scenarios=lambda w: DESIGNS[w.design].scenarios,
+            block=lambda w: w.block,
+        ),
+    shell:
+        "{params.command} {log:q}"
+
+
+rule hybrid_measure:
+    input:
+        visits=hybrid_runs("trials"),
+        bins=hybrid_runs("calibration"),
+    output:
+        trials=f"{DESIGN}/trials.parquet",
+        calibration=f"{DESIGN}/calibration.parquet",
+        replicates=f"{DESIGN}/replicates.parquet",
+        overall=f"{DESIGN}/overall/replicates.parquet",
+    log:
+        "logs/hybrid{design}/measure.log",
+    conda:
+        conda_env("core")
+    resources:
+        mem_mb=memory(lambda w: 400 + 0.6 * len(HYBRID.strategies) * hybrid_visits(w, HYBRID.seeds)),
+        runtime=minutes(lambda w: 2 + hybrid_visits(w, HYBRID.seeds) / 500),
+    params:
+        **step(
+            "hybrid.measure:run",
+            levels=lambda w: {} if w.design else HYBRID.levels(),
+        ),
+    shell:
+        "{params.command} {log:q}"
+
+
+rule hybrid_summarise:
+    input:
+        replicates=f"{DESIGN}{{scope}}/replicates.parquet",
+    output:
+        summary=f"{DESIGN}{{scope}}/summary.parquet",
+        contrasts=f"{DESIGN}{{scope}}/contrasts.parquet",
+    log:
+        "logs/hybrid{design}{scope}/summarise.log",
+    wildcard_constraints:
+        scope="|/overall",
+    localrule: True
+    conda:
+        conda_env("core")
+    resources:
+        mem_mb=memory(600),
+        runtime=minutes(2 + HYBRID.seeds / 200),
+    params:
+        **step(
+            "statistics:summarise",
+            settings=CONFIG.statistics,
+            comparisons=lambda w: [c for c in HYBRID_COMPARISONS if {*c[1:3]} <= {*DESIGNS[w.design].strategies}],
+        ),
+    shell:
+        "{params.command} {log:q}"
+
+
+rule hybrid_scenario_figure:
+    input:
+        summary=f"{DESIGN}/summary.parquet",
+    output:
+        figures=figure_files(f"{DESIGN}/figures", {"scenarios": "Utility per step in each scenario."}),
+    log:
+        "logs/hybrid{design}/scenario_figure.log",
+    conda:
+        conda_env("figures")
+    resources:
+        mem_mb=memory(500),
+        runtime=minutes(2),
+    params:
+        **step("hybrid.figures:scenarios"),
+    shell:
+        "{params.command} {log:q}"
+
+
+rule hybrid_sweep_figures:
+    input:
+        summary="results/hybrid/summary.parquet",
+        overall="results/hybrid/overall/summary.parquet",
+    output:
+        figures=figure_files(
+            "results/hybrid/figures",
+            {
+                "noise": "Accuracy and utility as noise rises (the paper's figure 4).",
+                "degradation": "What is lost between the lowest and the highest noise (the paper's figure 5).",
+                "ablations": "The mixture with one part removed (the paper's figure 6).",
+            },
+        ),
+    log:
+        "logs/hybrid/sweep_figures.log",
+    conda:
+        conda_env("figures")
+    resources:
+        mem_mb=memory(500),
+        runtime=minutes(2),
+    params:
+        **step("hybrid.figures:sweep", levels=HYBRID.levels()),
+    shell:
+        "{params.command} {log:q}"
+
+
+rule hybrid_explain:
+    output:
+        explanations="results/hybrid/explanations.parquet",
+        traces="results/hybrid/traces.parquet",
+    log:
+        "logs/hybrid/explain.log",
+    conda:
+        conda_env("core")
+    resources:
+        mem_mb=memory(500),
+        runtime=minutes(hybrid_minutes(HYBRID.world, 2)),
+    params:
+        **step(
+            "hybrid.explain:run",
+            strategy=lambda w: HYBRID.strategies["mix"],
+            world=HYBRID.world,
+            label=HYBRID.explained_scenario(),
+            scenario=HYBRID.scenarios.get(HYBRID.explained_scenario()),
+            seed=HYBRID.first_seed,
+            count=HYBRID.explained,
+        ),
+    shell:
+        "{params.command} {log:q}"
+
+
+rule hybrid_explanation_figure:
+    input:
+        explanations="results/hybrid/explanations.parquet",
+        traces="results/hybrid/traces.parquet",
+    output:
+        figures=figure_files(
+            "results/hybrid/figures", {"explanations": "Why each sampled action was preferred to its runner-up."}
+        ),
+    log:
+        "logs/hybrid/explanation_figure.log",
+    conda:
+        conda_env("figures")
+    resources:
+        mem_mb=memory(500),
+        runtime=minutes(2),
+    params:
+        **step("hybrid.figures:decisions"),
+    shell:
+        "{params.command} {log:q}"
+
+
+def ratings_megabytes(wildcards):
+    path = HYBRID.ratings[wildcards.table].file.path
+    return path.stat().st_size / (3e5 if path.suffix == ".parquet" else 1e6)
+
+
+rule hybrid_replay:
+    output:
+        trials=f"{RATINGS}/trials.parquet",
+        replicates=f"{RATINGS}/replicates.parquet",
+    log:
+        "logs/hybrid/ratings/{table}/replay.log",
+    conda:
+        conda_env("core")
+    resources:
+        mem_mb=memory(lambda w: 900 + 40 * ratings_megabytes(w)),
+        runtime=minutes(lambda w: 3 + HYBRID.ratings[w.table].splits * (0.5 + ratings_megabytes(w) / 20)),
+    params:
+        **step("hybrid.ratings:run", settings=lambda w: HYBRID.ratings[w.table], strategies=HYBRID.replayed()),
+    shell:
+        "{params.command} {log:q}"
+
+
+rule hybrid_replay_summarise:
+    input:
+        replicates=f"{RATINGS}/replicates.parquet",
+    output:
+        summary=f"{RATINGS}/summary.parquet",
+        contrasts=f"{RATINGS}/contrasts.parquet",
+    log:
+        "logs/hybrid/ratings/{table}/summarise.log",
+    localrule: True
+    conda:
+        conda_env("core")
+    resources:
+        mem_mb=memory(400),
+        runtime=minutes(2),
+    params:
+        **step(
+            "statistics:summarise",
+            settings=CONFIG.statistics,
+            comparisons=[
+                ("primary", "mix", other, "utility")
+                for other in ("random", "most_popular", *HYBRID.replayed())
+                if other != "mix"
+            ],
+        ),
+    shell:
+        "{params.command} {log:q}"
+
+
+def tuning_seeds(wildcards):
+    seeds = range(HYBRID.tuning.first_seed, HYBRID.tuning.first_seed + HYBRID.tuning.seeds)
+    if set(seeds) & set(HYBRID_SEEDS):
+        stop("hybrid.tuning would use seeds of the study: move hybrid.tuning.first_seed past them")
+    return list(seeds)
+
+
+def tuned(names):
+    return [f"results/hybrid/tuning/{name}.json" for name in names if name in HYBRID.strategies]
+
+
+rule hybrid_search:
+    input:
+        members=lambda w: tuned(HYBRID.tuning.strategies[w.hybrid_strategy].members),
+    output:
+        history="results/hybrid/tuning/{hybrid_strategy}.parquet",
+        best="results/hybrid/tuning/{hybrid_strategy}.json",
+    log:
+        "logs/hybrid/tuning/{hybrid_strategy}.log",
+    conda:
+        conda_env("core")
+    resources:
+        mem_mb=memory(800),
+        runtime=minutes(
+            HYBRID.tuning.budget * hybrid_minutes(HYBRID.world, HYBRID.tuning.seeds * len(HYBRID.scenarios)) / 2
+        ),
+    params:
+        **step(
+            "hybrid.tune:search",
+            strategy=lambda w: HYBRID.strategies[w.hybrid_strategy],
+            world=HYBRID.world,
+            scenarios=HYBRID.scenarios,
+            seeds=tuning_seeds,
+            grids=lambda w: {p: HYBRID.tuning.grids[p] for p in HYBRID.tuning.strategies[w.hybrid_strategy].settings},
+            budget=HYBRID.tuning.budget,
+        ),
+    shell:
+        "{params.command} {log:q}"
+
+
+rule hybrid_tune:
+    input:
+        results=tuned(HYBRID.tuning.strategies),
+    output:
+        config="results/hybrid/tuned.json",
+    log:
+        "logs/hybrid/tune.log",
+    localrule: True
+    conda:
+        conda_env("core")
+    resources:
+        mem_mb=memory(300),
+        runtime=minutes(1),
+    params:
+        **step("hybrid.tune:gather"),
+    shell:
+        "{params.command} {log:q}"
+
+
+STUDY_OUTPUTS["hybrid"] = [
+    *expand([*rules.hybrid_measure.output, *rules.hybrid_scenario_figure.output], design=DESIGNS),
+    *expand(rules.hybrid_summarise.output, design=DESIGNS, scope=["", "/overall"]),
+    *(rules.hybrid_sweep_figures.output if HYBRID.levels() else []),
+    *([*rules.hybrid_explain.output, *rules.hybrid_explanation_figure.output] if HYBRID.explained_scenario() else []),
+    *expand([*rules.hybrid_replay.output, *rules.hybrid_replay_summarise.output], table=HYBRID.ratings),
+]

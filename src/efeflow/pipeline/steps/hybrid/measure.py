@@ -1,0 +1,51 @@
+"""From the runs' visits to replicates: by scenario, and over all scenarios."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from efeflow.pipeline.tables import read_table, write_table
+
+RUN = ["strategy", "scenario", "seed"]
+REPLICATE = ["strategy", "seed"]
+
+
+def run(
+    visits: list[Path],
+    bins: list[Path],
+    trials: Path,
+    calibration: Path,
+    replicates: Path,
+    overall: Path,
+    levels: dict[str, float],
+) -> None:
+    """`levels` gives the noise level of each scenario of the noise sweep."""
+    all_visits, all_bins = (pd.concat(map(read_table, files), ignore_index=True) for files in (visits, bins))
+    write_table(all_visits, trials)
+    write_table(all_bins, calibration)
+    runs = all_visits.drop(columns="user").groupby(RUN, sort=False).mean()
+    weighted = all_bins.assign(gap=(all_bins["forecast"] - all_bins["frequency"]).abs() * all_bins["size"])
+    totals = weighted.groupby(RUN)[["gap", "size"]].sum()
+    runs["calibration_error"] = totals["gap"] / totals["size"]
+    write_table(_tidy(runs), replicates)
+    write_table(
+        _tidy(runs.groupby(REPLICATE, sort=False).mean().assign(**degradation(runs, levels))), overall
+    )
+
+
+def degradation(runs: pd.DataFrame, levels: dict[str, float]) -> dict[str, pd.Series]:
+    """For each seed, the mean over the noise sweep, the least-squares slope in e, and the drop from end to end."""
+    noise = pd.Series(levels, dtype=float).sort_values()
+    if not levels:
+        return {}
+    centred, metrics = noise - noise.mean(), {}
+    for metric in ("accuracy", "utility"):
+        curve = runs[metric].unstack("scenario")[noise.index]
+        metrics[f"{metric}_over_levels"] = curve.mean(axis=1)
+        metrics[f"{metric}_slope"] = curve @ centred / (centred @ centred)
+        metrics[f"{metric}_drop"] = curve.iloc[:, 0] - curve.iloc[:, -1]
+    return metrics
+
+
+def _tidy(wide: pd.DataFrame) -> pd.DataFrame:
+    return wide.melt(var_name="metric", ignore_index=False).reset_index()
