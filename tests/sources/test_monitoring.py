@@ -29,7 +29,7 @@ def test_false_alarms_stay_under_alpha_for_skewed_tied_scores():
 
 def test_rehearsal_tells_faults_from_a_matched_world():
     data = encode(*generate_crowd(400, 20, 2, 7)[:2])
-    rates = rehearse(data, Monitoring(rehearsals=400)).set_index(["world", "test"])["alarm_rate"]
+    rates = rehearse(data, Monitoring(rehearsals=400)).set_index(["world", "test"])["alarm_rate"].sort_index()
     assert len(rates) == 4
     assert rates["matched"].max() <= 0.05
     assert rates.drop("matched").min() >= 0.8

@@ -70,8 +70,8 @@ def _section(folder: Path, name: str, entry: SourceSet) -> Section:
         blocks.append(table("next", caption, asked.head(_ROWS_SHOWN)))
     if not (detection := read("detection")).empty:
         caption = (
-            f"The tests at level {entry.monitoring.alpha:g}, on simulated copies of this table. Alarms in the "
-            "matched world are false. Delays are in items."
+            f"The tests at level {entry.monitoring.alpha:g}, on simulated copies of this table. Alarms in "
+            "the matched world are false. Delays are in items."
         )
         blocks.append(table("detection", caption, detection))
     if not ledger.empty:
@@ -105,7 +105,8 @@ def _finding(summary: pd.DataFrame, labels: pd.DataFrame) -> str:
     share = f"with {mean['adaptive', 'share_of_reports']:.0%} of the reports"
     still_open = f"{labels['open'].sum():,} of {len(labels):,} items are worth another report"
     if not labels["gold"].any():
-        return f"Stopping early keeps {mean['adaptive', 'agreement']:.1%} of the labels {share}, and {still_open}."
+        kept = mean["adaptive", "agreement"]
+        return f"Stopping early keeps {kept:.1%} of the labels {share}, and {still_open}."
     return (
         f"Learned reliabilities are right on {mean['learned', 'accuracy']:.1%} of held-out items against "
         f"{mean['majority', 'accuracy']:.1%} for a majority vote, stopping early reaches "

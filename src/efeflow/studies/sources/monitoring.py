@@ -6,11 +6,13 @@ import numpy as np
 from scipy.special import logsumexp
 
 from efeflow.inference.confusion import Floats, Indices, Reports, fit_confusion, log_joint
-from efeflow.stats.sequential import alarm_times, log_evidence, log_wealth
+from efeflow.stats.sequential import alarm_times, log_wealth
 from efeflow.studies.revision import decide
 from efeflow.studies.sources.learning import Learned, Revision, learn
 
 _RANK_BINS = 20
+# Fitted parameters make even a right model's probabilities a little too sure, so this much is tolerated.
+_ERROR_FACTOR, _ERROR_MARGIN = 1.25, 0.005
 _HELD_OUT_EVERY = 3
 _SHORTEST_PERIOD = 15  # items
 
@@ -47,10 +49,17 @@ def change_evidence(scores: Floats, rng: np.random.Generator) -> Floats:
 
 
 def overconfidence_evidence(learned: Learned) -> Floats:
-    """ln E_t against the uncalibrated probabilities of the gold labels; other items leave it as it is."""
+    """ln E_t against "the uncalibrated model is wrong at most a little more often than it claims".
+
+    With e the tolerated probability of an error, a bet that pays 1 / e on a wrong label is at best fair. Items
+    without a gold label leave the evidence as it is.
+    """
     labels = learned.beliefs.labels
     known = labels >= 0
-    evidence = log_evidence(learned.beliefs.uncalibrated[None, known], labels[None, known])[0]
+    beliefs = learned.beliefs.uncalibrated[known]
+    tolerated = np.minimum(_ERROR_FACTOR * (1 - beliefs.max(axis=1)) + _ERROR_MARGIN, 1)
+    bold = (beliefs.argmax(axis=1) != labels[known]) / tolerated
+    evidence = log_wealth(np.stack([bold, (3 + bold) / 4])[:, None])[0]
     return np.append(0, evidence)[known.cumsum()]
 
 
