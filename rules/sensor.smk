@@ -6,7 +6,7 @@ from efeflow.settings.sensor import SensorWorld
 
 SENSOR = CONFIG.sensor
 SENSOR_WORLDS = {"": SensorWorld()} | {f"worlds/{name}/": world for name, world in SENSOR.worlds.items()}
-SENSOR_FOLDER = "|".join(map(re.escape, SENSOR_WORLDS))
+SENSOR_FOLDER = "(?:" + "|".join(map(re.escape, SENSOR_WORLDS)) + ")"  # an empty constraint would mean ".+"
 SENSOR_REPORTS = SENSOR.seeds * SENSOR.trials * max(len(SENSOR.reliabilities), 5)
 SENSOR_METRICS = ("accuracy", "brier", "log_loss", "observations")
 

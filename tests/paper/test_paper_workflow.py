@@ -192,6 +192,7 @@ def test_the_report_sets_our_digits_beside_the_papers(paper):
     ("config", "jobs"),
     [
         ({}, {}),
+        ({"sensor": {"worlds": None}}, {"sensor_criticism_figure": 1}),
         (
             {"sensor": {"calibration_bins": [4]}, "action": {"surface_preferences": [0, 1]}},
             {"sensor_calibrate": 1, "sensor_figures": 1, "action_surface": 1, "action_figures": 1},

@@ -6,7 +6,8 @@ from efeflow.pipeline.revisions import Candidates
 from efeflow.settings.sensor import SensorWorld
 from efeflow.studies.action import sensing_likelihood, sensing_model
 from efeflow.studies.revision import decide
-from efeflow.studies.sensor.revision import refit
+from efeflow.studies.sensor.models import sensor_model
+from efeflow.studies.sensor.revision import against, refit
 from efeflow.studies.sensor.world import draw_trials
 
 TRUTH = [0.55, 0.65, 0.85, 0.80, 0.80]
@@ -56,6 +57,14 @@ def test_a_case_that_needs_labels_says_so(drawn, usable, cause):
     fit = refit(drawn, 0.05)
     assert (fit.identified, fit.usable) == (False, usable)
     assert fit.caveat.startswith("not identifiable without labels") and cause in fit.caveat
+
+
+def test_a_true_model_of_lying_sensors_is_not_replaced_by_its_mirror_image():
+    liars = 1 - np.array(TRUTH)
+    fit = refit(reports(liars), 0.05)
+    assert against(sensor_model([0.95, 0.85, 0.55]), fit) is fit
+    verdict = against(sensor_model(liars[:3]), fit)
+    assert not verdict.usable and "mirror image" in verdict.caveat
 
 
 def test_a_candidate_keeps_its_parents_preferences(tmp_path):

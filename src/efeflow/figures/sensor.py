@@ -8,6 +8,7 @@ from efeflow.figures.strategies import AXIS_LABELS, draw_diagonal, error_bars, i
 from efeflow.figures.style import COLOURS, GREY, label_panels, new_figure, series
 
 _SAME_SENSORS = ("fixed", "metadata", "learned", "misleading")
+_PAD = {"facecolor": "white", "edgecolor": "none", "pad": 0}  # keeps the zero line out of the numbers
 
 
 def draw_resources(summary: pd.DataFrame, calibration: pd.DataFrame) -> Figure:
@@ -72,15 +73,21 @@ def draw_decomposition(curve: pd.DataFrame) -> Figure:
 
 def draw_contrasts(contrasts: pd.DataFrame) -> Figure:
     """Figure 9: the exploratory paired differences."""
-    figure, panels = new_figure(1, 3, height=2.6, sharey=True)
+    figure, panels = new_figure(1, 3, height=2.9, sharey=True)
     units = {"accuracy": "accuracy (points)", "brier": "Brier loss", "log_loss": "log loss (nats)"}
     for axes, (metric, unit) in zip(panels, units.items(), strict=True):
         rows = in_units(contrasts[contrasts["family"] == "exploratory"], metric)
         y = np.arange(len(rows))
         axes.axvline(0, color=GREY, linestyle="--", linewidth=0.8)
         axes.errorbar(rows["mean"], y, xerr=error_bars(rows), fmt="o", ecolor="black", barsabove=True)
+        digits = 1 if metric == "accuracy" else 3
+        for row, mean in enumerate(rows["mean"]):
+            text = f"{mean:+.{digits}f}".replace("-", "−")
+            axes.annotate(
+                text, (mean, row), (0, 5), textcoords="offset points", ha="center", size=7, bbox=_PAD
+            )
         axes.set_yticks(y, map(spoken, rows["strategy"] + " − " + rows["baseline"]))
-        axes.set(xlabel=f"difference in {unit}", ylim=(len(rows) - 0.5, -0.5))
+        axes.set(xlabel=f"difference in {unit}", ylim=(len(rows) - 0.5, -0.8), xmargin=0.17)
         axes.set_title("Above 0 is better" if metric == "accuracy" else "Below 0 is better")
         axes.grid(axis="y")
     label_panels(panels)

@@ -107,7 +107,7 @@ def _criticism(folder: Path, settings: SensorSettings) -> Section:
     table["accuracy before"] = [accuracy[key] for key in keys]
     table["accuracy after"] = [accuracy[world, f"{name}_revised"] for world, name in keys]
     misled = table[table["strategy"] == "misleading"].iloc[0]
-    caveats = ledger.groupby(["world", "caveat"], sort=False)["seed"].nunique().reset_index(name="seeds")
+    caveats = ledger.groupby(["world", "caveat"], sort=False).size().reset_index(name="candidates")
 
     blocks: list[Block] = [
         Picture(

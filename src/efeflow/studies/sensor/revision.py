@@ -10,6 +10,7 @@ from efeflow.inference.confusion import Reports, fit_confusion
 from efeflow.inference.maths import log
 from efeflow.model.categorical import Model
 from efeflow.model.validation import Array
+from efeflow.studies.sensor.models import reliabilities_of
 
 _UNIDENTIFIED = "not identifiable without labels"
 # A false finding of dependence leaves a wrong model in place, so it takes more evidence than an alarm.
@@ -48,6 +49,18 @@ def refit(reports: Array, alpha: float) -> Refit:
     if not (linked @ linked & linked).any():
         return Refit(reliabilities, False, True, f"{_UNIDENTIFIED}: no three sensors are clearly informative")
     return Refit(reliabilities, True, True, "assumes independent sensors that beat chance on the whole")
+
+
+def against(parent: Model, fit: Refit) -> Refit:
+    """The fit as a replacement for ``parent``, which it may not turn upside down.
+
+    Reliabilities r and 1 - r predict the same reports, so only labels could tell which side is right.
+    """
+    claimed = reliabilities_of(parent) - 0.5
+    if fit.usable and claimed @ (fit.reliabilities[: len(claimed)] - 0.5) < 0:
+        cause = "the refit would reverse the model's answers, and its mirror image fits as well"
+        return Refit(fit.reliabilities, False, False, f"{_UNIDENTIFIED}: {cause}")
+    return fit
 
 
 def report_scores(model: Model, witnesses: Sequence[Array], reports: Array) -> Array:

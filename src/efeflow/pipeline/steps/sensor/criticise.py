@@ -18,7 +18,7 @@ from efeflow.studies.revision import decide, ledger_row
 from efeflow.studies.sensor import criticism
 from efeflow.studies.sensor.models import DECLARED, WORLD, learned_name, reliabilities_of, sensor_model
 from efeflow.studies.sensor.reports import trials_of
-from efeflow.studies.sensor.revision import refit, report_scores
+from efeflow.studies.sensor.revision import against, refit, report_scores
 from efeflow.studies.sensor.strategies import read_each, seed_means
 from efeflow.studies.sensor.world import Stream, Trials, draw_trials
 from efeflow.studies.tidy import long_table, replicate_table
@@ -84,10 +84,10 @@ def _revise(
     for seed in seeds:
         unlabelled = draw_trials([Stream.REFIT.of(seed)], settings.refit_trials, truth, world).reports[0]
         held_out = draw_trials([Stream.HELD_OUT.of(seed)], settings.held_out_trials, truth, world).reports[0]
-        fit = refit(unlabelled, settings.alpha)
-        likelihoods = sensor_model(fit.reliabilities).likelihoods
+        estimate = refit(unlabelled, settings.alpha)
+        likelihoods = sensor_model(estimate.reliabilities).likelihoods
         for strategy, key in ({name: name for name in DECLARED} | {"learned": learned_name(seed)}).items():
-            parent = stored[key]
+            parent, fit = stored[key], against(stored[key], estimate)
             digest, child = candidates.propose(parent, likelihoods[: len(parent.likelihoods)])
             before, after = (report_scores(model, likelihoods, held_out) for model in (parent, child))
             decision = decide(before, after, settings.alpha, objection="" if fit.usable else fit.caveat)
