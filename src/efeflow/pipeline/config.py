@@ -12,15 +12,9 @@ from efeflow.errors import InputError
 from efeflow.pipeline.fingerprint import user_files
 from efeflow.settings.base import WORKFLOW
 from efeflow.settings.config import Config
+from efeflow.settings.merging import merged
 
 DEFAULTS = WORKFLOW / "config" / "config.yaml"
-
-
-def merged(defaults: Any, overrides: Any) -> Any:
-    """Mappings merge key by key; anything else in `overrides` replaces the default."""
-    if not (isinstance(defaults, Mapping) and isinstance(overrides, Mapping)):
-        return overrides
-    return {**defaults, **{key: merged(defaults.get(key), value) for key, value in overrides.items()}}
 
 
 def _defaults() -> Any:

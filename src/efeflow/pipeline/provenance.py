@@ -116,6 +116,7 @@ def keep_snakemake_metadata(results: Path, create: bool) -> None:
         store.mkdir(parents=True, exist_ok=True)
         if not link.is_symlink():
             link.mkdir(parents=True, exist_ok=True)
+            link.with_name("incomplete").mkdir(exist_ok=True)  # or Snakemake sees an old layout to migrate
             link.rmdir()
             link.symlink_to(".." / store)
 
