@@ -34,12 +34,16 @@ def kl_divergence(q: Array, p: Array, axis: int = -1) -> Array:
     return (q * (np.log(q + outside) - log(p + outside))).sum(axis=axis)
 
 
+def thresholds(p: Array, axis: int = -1) -> Array:
+    """The cumulative sum, made infinite from the last possible category on, so that rounding cannot pass it."""
+    cumulative = np.cumsum(p, axis=axis)
+    return np.where(cumulative < cumulative.take([-1], axis=axis), cumulative, np.inf)
+
+
 def sample(p: Array, uniforms: Array, axis: int = -1) -> Array:
     """Draw by inverse CDF: the number of cumulative probabilities that are <= the uniform.
 
-    ``uniforms`` lie in [0, 1) and broadcast against ``p`` without its ``axis``. Rounding in the sum never
-    selects a category of probability zero.
+    ``uniforms`` lie in [0, 1) and broadcast against ``p`` without its ``axis``. A category of probability
+    zero is never selected.
     """
-    cumulative = np.moveaxis(np.cumsum(p, axis=axis), axis, -1)
-    below = (cumulative <= np.asarray(uniforms)[..., None]) & (cumulative < cumulative[..., -1:])
-    return below.sum(axis=-1)
+    return (np.moveaxis(thresholds(p, axis), axis, -1) <= np.asarray(uniforms)[..., None]).sum(axis=-1)

@@ -1,29 +1,139 @@
-"""Open-loop planning: the expected free energy of every sequence of actions."""
+"""Open-loop planning: the expected free energy of every sequence of actions.
+
+Policies that start alike share their predictions, so each level of the policy tree is one matrix product.
+"""
+
+from functools import lru_cache
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from efeflow.inference.information import efe_terms
+from efeflow.errors import InputError
+from efeflow.inference.dynamics import Dynamics, Objective
 from efeflow.inference.maths import softmax
+from efeflow.inference.threads import single_threaded_blas, spread
 from efeflow.model.categorical import Model
-from efeflow.model.limits import MAX_POLICIES, check_size
+from efeflow.model.limits import MAX_ENTRIES, MAX_HORIZON, MAX_POLICIES, check_size
+from efeflow.model.parts import Part, independent_parts, whole
 from efeflow.model.validation import Array, as_beliefs, as_count
 
+#: Entries that one product should make: what stays in a core's own cache.
+CHUNK = 2**16
+#: Fewer columns than this cannot repay the reading of a large matrix.
+_LEAST_COLUMNS = 64
+#: Entries in the whole tree below which a second thread costs more than it saves.
+_PARALLEL = 2**21
 
-def expected_free_energy(model: Model, beliefs: ArrayLike, horizon: int = 1) -> Array:
-    """G[n, policies]: risk + ambiguity in nats, summed over the steps of each policy."""
-    start = as_beliefs(beliefs, model.n_states)
-    check_size(
-        model.n_actions ** as_count(horizon, "horizon"), MAX_POLICIES, "policies", "shorten the horizon"
-    )
-    q, G = start.reshape(-1, model.n_states), np.zeros(1)
+
+def check_horizon(model: Model, horizon: int) -> int:
+    """The number of policies of this horizon, if the model and the limits allow it."""
+    check_size(as_count(horizon, "horizon"), MAX_HORIZON, "steps of planning", "shorten the horizon")
+    if horizon > (model.preference_steps or horizon):
+        raise InputError(
+            f"the horizon is {horizon}, but the time-varying C covers {model.preference_steps} steps"
+        )
+    policies = model.n_actions ** int(horizon)
+    check_size(policies, MAX_POLICIES, "policies", "shorten the horizon, or use fewer actions")
+    return policies
+
+
+def chunks(columns: int, width: int, unit: int = 1) -> list[slice]:
+    """Even slices of ``columns``, in multiples of ``unit``, that each make about CHUNK entries."""
+    most = max(CHUNK // width, min(_LEAST_COLUMNS, 64 * CHUNK // width), 1)
+    units = columns // unit
+    count = min(units, -(-columns // most))
+    return [slice(k * units // count * unit, (k + 1) * units // count * unit) for k in range(count)]
+
+
+def policy_costs(dynamics: Dynamics, q: Array, horizon: int, threads: int = 1) -> Array:
+    """G of every policy from each column of ``q[s, m]``, as ``[(a_last, ..., a_first), m]``."""
+
+    def descend(q: Array, so_far: Array | None, step: int, threads: int) -> Array:
+        while step < horizon:
+            pieces = chunks(q.shape[1], dynamics.width, dynamics.runs)
+            if len(pieces) > 1:
+                jobs = [(q[:, piece], None if so_far is None else so_far[piece]) for piece in pieces]
+                rest = spread(lambda job, step=step: descend(*job, step, 1), jobs, threads)
+                return np.hstack([G.reshape(-1, job[0].shape[1]) for G, job in zip(rest, jobs, strict=True)])
+            successors = dynamics.successors(q) if step + 1 < horizon else None
+            G = dynamics.costs(q, step, successors).reshape(dynamics.n_actions, -1)
+            if so_far is not None:
+                G += so_far
+            q, so_far, step = successors, G.ravel(), step + 1
+        return so_far
+
+    return descend(q, None, 0, threads).reshape(-1, q.shape[1])
+
+
+def policy_order(part: Part, horizon: int) -> Array:
+    """For each joint policy, in ``itertools.product`` order, its row in the part's ``policy_costs``."""
+    order = np.zeros(1, np.int32)
     for step in range(horizon):
-        q = np.einsum("tsa,ns->nat", model.B, q).reshape(-1, model.n_states)
-        cost = efe_terms(model.A, q, model.C[step] if model.C.ndim == 2 else model.C).total
-        G = (G[:, None] + cost.reshape(-1, model.n_actions)).ravel()
-    return G.reshape(*start.shape[:-1], -1).astype(start.dtype)
+        order = np.add.outer(order, part.actions * part.model.n_actions**step, dtype=np.int32).ravel()
+    return order
 
 
-def policy_posterior(G: Array, precision: float = 1.0) -> Array:
-    """q(policy) = softmax(-precision G)."""
-    return softmax(-precision * G)
+@lru_cache(maxsize=8)
+def _parts(model: Model) -> list[Part]:
+    return independent_parts(model)
+
+
+_dynamics = lru_cache(maxsize=32)(Dynamics.of)
+
+
+def _factorise(model: Model, beliefs: Array) -> list[tuple[Part, Array]]:
+    """Each independent part with its beliefs ``[n, s]``, or the whole model if the beliefs couple the parts."""
+    parts = _parts(model)
+    if len(parts) == 1:
+        return [(parts[0], beliefs)]
+    marginals = [model.marginal(beliefs, *part.factors) for part in parts]
+    product = np.ones((), beliefs.dtype)
+    for part, marginal in zip(parts, marginals, strict=True):
+        product = product * marginal.reshape(
+            -1, *(n if f in part.factors else 1 for f, n in enumerate(model.num_states))
+        )
+    if np.abs(product.reshape(beliefs.shape) - beliefs).sum(axis=1).max() > 64 * np.finfo(beliefs.dtype).eps:
+        return [(whole(model), beliefs)]
+    return [(part, q.reshape(len(q), -1)) for part, q in zip(parts, marginals, strict=True)]
+
+
+def score_policies(model: Model, beliefs: ArrayLike | None, horizon: int, objective: Objective) -> Array:
+    """The chosen terms of G, summed over the steps of each policy: ``[n, policies]``."""
+    start = model.D if beliefs is None else as_beliefs(beliefs, model.n_states)
+    rows = start.reshape(-1, model.n_states)
+    policies = check_horizon(model, horizon)
+    check_size(len(rows) * policies, MAX_ENTRIES, "scores", "pass fewer beliefs at a time")
+    if not len(rows):
+        return np.empty((0, policies), start.dtype)
+    scores = []
+    with single_threaded_blas() as cores:
+        for part, q in _factorise(model, rows):
+            dynamics = _dynamics(part.model, start.dtype, objective)
+            entries = len(q) * dynamics.n_actions ** (horizon - 1) * dynamics.width
+            G = policy_costs(dynamics, q.T, horizon, cores if entries > _PARALLEL else 1)
+            scores.append(G.take(policy_order(part, horizon), axis=0))
+    return sum(scores[1:], scores[0]).T.reshape(*start.shape[:-1], policies)
+
+
+def expected_free_energy(
+    model: Model,
+    beliefs: ArrayLike | None = None,
+    horizon: int = 1,
+    *,
+    aggregate: Literal["sum", "mean"] = "sum",
+) -> Array:
+    """G = sum_t KL[q(o_t) || p_C] + E[H(A[:, s_t])] in nats, where q(s_t) = B[:, :, a_t] q(s_t-1).
+
+    ``beliefs[n, s]`` give ``G[n, policies]``, and one belief (default D) gives ``G[policies]``, in the dtype of
+    the beliefs. Policies are in ``itertools.product`` order. ``aggregate="mean"`` divides by the horizon.
+    """
+    if aggregate not in ("sum", "mean"):
+        raise InputError(f"aggregate must be 'sum' or 'mean', not {aggregate!r}")
+    G = score_policies(model, beliefs, horizon, Objective())
+    return G if aggregate == "sum" else G / int(horizon)
+
+
+def policy_posterior(G: ArrayLike, precision: float = 1.0, habits: ArrayLike | None = None) -> Array:
+    """q(policy) ∝ E(policy) exp(-precision G)."""
+    return softmax(-precision * np.asarray(G))

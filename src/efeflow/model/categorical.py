@@ -136,19 +136,13 @@ class Model:
     def A(self) -> Array:
         """The joint likelihood ``[o, s]``."""
         self._check_joint("A", self.n_outcomes * self.n_states, "likelihoods")
-        tables = [self.over_states(a, d) for a, d in zip(self.likelihoods, self.A_dependencies, strict=True)]
-        return _frozen(reduce(lambda x, y: (x[:, None] * y).reshape(-1, self.n_states), tables))[0]
+        return _frozen(self.join(self.likelihoods, self.A_dependencies, 1))[0]
 
     @cached_property
     def B(self) -> Array:
         """The joint transition ``[s_next, s, a]``."""
         self._check_joint("B", self.n_states**2 * self.n_actions, "transitions")
-        joint = np.ones((1, self.n_states, 1))
-        for b, parents in zip(self.transitions, self.B_dependencies, strict=True):
-            table = self.over_states(np.moveaxis(b, -1, 1), parents).transpose(0, 2, 1)
-            joint = joint[:, None, :, :, None] * table[:, :, None, :]
-            joint = joint.reshape(len(joint) * len(b), self.n_states, -1)
-        return _frozen(joint)[0]
+        return _frozen(self.join(self.moves, self.B_dependencies, 2).transpose(0, 2, 1))[0]
 
     @cached_property
     def C(self) -> Array:
@@ -166,6 +160,11 @@ class Model:
         return _frozen(reduce(np.kron, self.priors))[0]
 
     @property
+    def moves(self) -> list[Array]:
+        """The transitions with the parents last, as in a likelihood: ``[next, control, *states]``."""
+        return [np.moveaxis(b, -1, 1) for b in self.transitions]
+
+    @property
     def preference_steps(self) -> int | None:
         """The number of steps that time-varying preferences cover; None if they are constant."""
         return next((len(c) for c in self.preferences if c.ndim == 2), None)
@@ -177,9 +176,25 @@ class Model:
     def over_states(self, table: Array, factors: Sequence[int]) -> Array:
         """Spread ``table[..., *states of factors]`` over the joint states: ``[..., s]``."""
         lead = table.shape[: table.ndim - len(factors)]
-        ordered = table.transpose(*range(len(lead)), *(len(lead) + np.argsort(factors)))
+        ordered = table.transpose(*range(len(lead)), *(len(lead) + factors.index(f) for f in sorted(factors)))
         spread = ordered.reshape(*lead, *(n if f in factors else 1 for f, n in enumerate(self.num_states)))
-        return np.broadcast_to(spread, (*lead, *self.num_states)).reshape(*lead, self.n_states)
+        if len(factors) < len(self.num_states):
+            spread = np.broadcast_to(spread, (*lead, *self.num_states))
+        return spread.reshape(*lead, self.n_states)
+
+    def join(self, tables: Sequence[Array], dependencies: Dependencies, axes: int) -> Array:
+        """The product of ``tables[k][..., *own, *states]``, each with ``axes`` own axes: ``[..., *joint, s]``."""
+
+        def outer(x: Array, y: Array) -> Array:
+            lead, own = (
+                x.shape[: -axes - 1],
+                list(zip(x.shape[-axes - 1 : -1], y.shape[-axes - 1 :], strict=False)),
+            )
+            x = x.reshape(*lead, *(n for i, _ in own for n in (i, 1)), -1)
+            y = y.reshape(*lead, *(n for _, j in own for n in (1, j)), -1)
+            return (x * y).reshape(*lead, *(i * j for i, j in own), -1)
+
+        return reduce(outer, map(self.over_states, tables, dependencies))
 
     def marginal(self, beliefs: Array, *factors: int) -> Array:
         """Sum joint ``beliefs[..., s]`` over all other factors: ``[..., *states of factors]``."""

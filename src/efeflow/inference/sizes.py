@@ -1,0 +1,67 @@
+"""What an agent's planning will cost, known before it starts."""
+
+from typing import NamedTuple
+
+from efeflow.errors import InputError
+from efeflow.inference.operators import likelihood_operator
+from efeflow.inference.planning import CHUNK, check_horizon
+from efeflow.model.categorical import Model
+from efeflow.model.limits import MAX_ENTRIES, MAX_JOINT_OUTCOMES, MAX_NODES, check_size
+from efeflow.model.parts import independent_parts
+from efeflow.settings.agent import AgentSettings
+
+_DEFAULT_HORIZON = 2
+
+
+class PlanSize(NamedTuple):
+    """For one decision of one agent: memory in float64, and ``work``, the array entries that it computes."""
+
+    horizon: int
+    policies: int
+    bytes: int
+    work: int
+
+
+def habit_steps(model: Model) -> int:
+    """The number of steps that the habits E cover: 1 if they are over actions, or absent."""
+    return 1 if model.E is None else next(h for h in range(1, 32) if model.n_actions**h == len(model.E))
+
+
+def planning_horizon(model: Model, settings: AgentSettings) -> int:
+    """The horizon that is set, or else the model's own."""
+    if not settings.uses("horizon"):
+        return 1
+    steps = habit_steps(model)
+    horizon = settings.horizon or (steps if steps > 1 else model.preference_steps or _DEFAULT_HORIZON)
+    if horizon < steps:
+        raise InputError(f"the horizon is {horizon}, but the habits E are over policies of {steps} steps")
+    return horizon
+
+
+def plan_size(model: Model, settings: AgentSettings | None = None) -> PlanSize:
+    """The size of this agent's plans, or an InputError if it is past a limit."""
+    settings = settings or AgentSettings()
+    model = model.with_noise(settings.observation_noise, settings.transition_noise)
+    horizon = planning_horizon(model, settings)
+    policies = check_horizon(model, horizon)
+    work = policies
+    entries = 4 * policies
+    for part in (part.model for part in independent_parts(model)):
+        states, actions = part.n_states, part.n_actions
+        outcomes = part.n_outcomes if "A" in settings.learn else likelihood_operator(part, float).shape[0]
+        check_size(outcomes, MAX_JOINT_OUTCOMES, "joint outcomes", "use fewer modalities on the same factors")
+        branches = actions
+        if settings.planner == "sophisticated":
+            branches *= int(min(outcomes, 1 / max(settings.prune_outcomes, 1 / MAX_NODES)))
+        nodes = sum(branches**step for step in range(horizon))
+        if settings.planner == "sophisticated":
+            check_size(
+                nodes, MAX_NODES, "beliefs in the search tree", "shorten the horizon, or raise prune_outcomes"
+            )
+        learned = states * (outcomes * ("A" in settings.learn) + states * actions * ("B" in settings.learn))
+        check_size(learned, MAX_ENTRIES // 4, "entries in the learned joint A and B", "learn a smaller model")
+        width = actions * (states + outcomes)
+        tensors = sum(table.size for table in (*part.likelihoods, *part.transitions))
+        work += nodes * width + learned
+        entries += 4 * (tensors + learned) + min(nodes * width, 3 * horizon * max(CHUNK, 64 * width))
+    return PlanSize(horizon, policies, 8 * entries, work)
