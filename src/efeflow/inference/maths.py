@@ -11,10 +11,14 @@ def log(p: Array) -> Array:
         return np.log(p)
 
 
+def normalise(weights: Array, axis: int = -1) -> Array:
+    """w / sum w."""
+    return weights / weights.sum(axis=axis, keepdims=True)
+
+
 def softmax(logits: Array, axis: int = -1) -> Array:
     """exp(x) / sum exp(x)."""
-    weights = np.exp(logits - np.max(logits, axis=axis, keepdims=True))
-    return weights / weights.sum(axis=axis, keepdims=True)
+    return normalise(np.exp(logits - np.max(logits, axis=axis, keepdims=True)), axis)
 
 
 def log_softmax(logits: Array, axis: int = -1) -> Array:
