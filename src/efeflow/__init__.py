@@ -24,10 +24,6 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _HOMES = {
-    "Model": "efeflow.model.categorical",
-    "update_beliefs": "efeflow.inference.beliefs",
-    "update_beliefs_virtual": "efeflow.inference.beliefs",
-    "variational_free_energy": "efeflow.inference.beliefs",
     "InputError": "efeflow.errors",
     "HybridAgent": "efeflow.hybrid.live",
     "Model": "efeflow.model.categorical",
