@@ -57,6 +57,11 @@ def as_observations(model: Model, observations: ArrayLike, batched: bool = True)
     return as_indices(array, model.num_obs, "observations")
 
 
+def as_actions(model: Model, actions: ArrayLike) -> Array:
+    """Check an array of joint actions."""
+    return as_indices(as_numbers(actions, "actions")[..., None], [model.n_actions], "actions")[..., 0]
+
+
 def likelihoods_of(model: Model, observations: Array) -> list[Array]:
     """p(o_m | s) of checked ``observations[..., modalities]``: an array ``[..., s]`` for each modality."""
     return [
@@ -70,7 +75,7 @@ def _condition(model: Model, beliefs: Array, observations: ArrayLike) -> tuple[A
     given = as_numbers(observations, "observations")
     batched = beliefs.ndim == 2 or given.ndim > (len(model.num_obs) > 1)
     seen = as_observations(model, given, batched)
-    _check_rows(beliefs, seen, "observations")
+    check_rows(beliefs, seen, "observations")
     log_evidence = np.zeros(())
     for likelihood in likelihoods_of(model, seen):
         beliefs, evidence = bayes(beliefs, likelihood)
@@ -78,7 +83,8 @@ def _condition(model: Model, beliefs: Array, observations: ArrayLike) -> tuple[A
     return beliefs, log_evidence
 
 
-def _check_rows(beliefs: Array, other: Array, name: str) -> None:
+def check_rows(beliefs: Array, other: Array, name: str) -> None:
+    """Refuse two batches of different lengths."""
     if beliefs.ndim == other.ndim == 2 and len(beliefs) != len(other):
         raise InputError(f"there are {len(beliefs)} beliefs but {len(other)} {name}")
 
@@ -96,7 +102,7 @@ def update_beliefs_virtual(model: Model, beliefs: ArrayLike, evidence: ArrayLike
     """Condition on a distribution ``evidence[n, o]`` over joint outcomes: L(s) = sum_o e(o) A[o, s]."""
     prior = as_beliefs(beliefs, model.n_states)
     weights = as_beliefs(evidence, model.n_outcomes, "evidence")
-    _check_rows(prior, weights, "rows of evidence")
+    check_rows(prior, weights, "rows of evidence")
     return bayes(prior, weights @ model.A).beliefs.astype(prior.dtype, copy=False)
 
 
@@ -109,7 +115,7 @@ def variational_free_energy(
     """
     candidate = as_beliefs(beliefs, model.n_states)
     before = model.D if prior is None else as_beliefs(prior, model.n_states, "prior")
-    _check_rows(candidate, before, "priors")
+    check_rows(candidate, before, "priors")
     posterior, log_evidence = _condition(model, before, observations)
-    _check_rows(candidate, posterior, "observations")
+    check_rows(candidate, posterior, "observations")
     return (kl_divergence(candidate, posterior) - log_evidence).astype(candidate.dtype, copy=False)

@@ -24,17 +24,18 @@ _TINY = 1e-24
 
 
 class Objective(NamedTuple):
-    """Which terms count in G = -(information gain + novelty) - utility."""
+    """Which terms count in G = -H(q(o)) + (ambiguity - novelty) - utility."""
 
-    information: bool = True
-    utility: bool = True
+    entropy: bool = False
+    ambiguity: bool = False
+    utility: bool = False
 
 
 OBJECTIVES = {
-    "efe": Objective(),
-    "preference": Objective(information=False),
-    "information": Objective(utility=False),
-    "random": Objective(information=False, utility=False),
+    "efe": Objective(entropy=True, ambiguity=True, utility=True),
+    "preference": Objective(utility=True),
+    "information": Objective(entropy=True, ambiguity=True),
+    "random": Objective(),
 }
 
 
@@ -82,7 +83,7 @@ class Dynamics:
     transition_novelty: PerRun | None = None
 
     @classmethod
-    def of(cls, model: Model, dtype: DTypeLike, objective: Objective = OBJECTIVES["efe"]) -> "Dynamics":
+    def of(cls, model: Model, dtype: DTypeLike, objective: Objective) -> "Dynamics":
         likelihood = likelihood_operator(model, dtype)
         remedy = "use fewer modalities on the same factors"
         check_size(likelihood.shape[0], MAX_JOINT_OUTCOMES, "joint outcomes", remedy)
@@ -126,21 +127,21 @@ class Dynamics:
         shared = (
             self.ambiguity if self.likelihood_novelty is None else self.ambiguity - self.likelihood_novelty
         )
-        shared = shared * self.objective.information
+        shared = shared * self.objective.ambiguity
         return [shared - utility * self.objective.utility for utility in np.moveaxis(self.utility, -2, 0)]
 
     @cached_property
     def _shortcuts(self) -> list[Array]:
         """A B[:, :, a] with the linear cost as a last row, so that one product scores every action.
 
-        There is none where it would be larger than its two factors, or would have to be rebuilt as runs learn.
+        There is none where it would be far larger than its factors, or would be rebuilt as runs learn.
         """
         A, B = self.likelihood, self.transition
         if not (isinstance(A, np.ndarray) and isinstance(B, np.ndarray)) or len(A) > 4 * A.shape[1]:
             return []
         states = A.shape[1]
         rows = [
-            np.vstack([A + _TINY, cost]) if self.objective.information else cost for cost in self._state_costs
+            np.vstack([A + _TINY, cost]) if self.objective.entropy else cost for cost in self._state_costs
         ]
         return [(row @ B.reshape(states, -1)).reshape(-1, states) for row in rows]
 
@@ -149,17 +150,17 @@ class Dynamics:
         step = min(step, len(self._state_costs) - 1)
         if self._shortcuts:
             product = (self._shortcuts[step] @ q).reshape(-1, self.n_actions * q.shape[1])
-            if not self.objective.information:
+            if not self.objective.entropy:
                 return product[0]
             G = _negative_entropy(product[:-1])
             G += product[-1]
             return G
         successors = self.successors(q) if successors is None else successors
         G = _expect(self._state_costs[step], successors)
-        if self.objective.information:
+        if self.objective.entropy:
             G += self._negative_outcome_entropy(successors)
-            if self.transition_novelty:
-                G -= (self.transition_novelty @ q).ravel()
+        if self.transition_novelty:
+            G -= (self.transition_novelty @ q).ravel()
         return G
 
     def _negative_outcome_entropy(self, predicted: Array) -> Array:

@@ -1,7 +1,8 @@
 """Checks that turn a caller's arrays into trusted ones, or say exactly what is wrong with them."""
 
 from collections.abc import Sequence
-from numbers import Integral
+from math import inf
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -108,3 +109,10 @@ def as_count(value: object, name: str, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, int | Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
     return int(value)
+
+
+def as_positive(value: object, name: str) -> float:
+    """Check a finite number above zero."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < inf:
+        raise InputError(f"{name} must be a finite number above 0, not {value!r}")
+    return float(value)
