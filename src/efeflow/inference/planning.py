@@ -10,13 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from efeflow.errors import InputError
-from efeflow.inference.dynamics import Dynamics, Objective
-from efeflow.inference.maths import softmax
+from efeflow.inference.dynamics import OBJECTIVES, Dynamics, Objective
+from efeflow.inference.information import EfeTerms
+from efeflow.inference.maths import log, softmax
 from efeflow.inference.threads import single_threaded_blas, spread
 from efeflow.model.categorical import Model
 from efeflow.model.limits import MAX_ENTRIES, MAX_HORIZON, MAX_POLICIES, check_size
 from efeflow.model.parts import Part, independent_parts, whole
-from efeflow.model.validation import Array, as_beliefs, as_count
+from efeflow.model.validation import Array, as_beliefs, as_count, as_distribution, as_finite, as_positive
 
 #: Entries that one product should make: what stays in a core's own cache.
 CHUNK = 2**16
@@ -79,11 +80,12 @@ def _parts(model: Model) -> list[Part]:
     return independent_parts(model)
 
 
+#: A model never changes, so the operators of the latest few are kept.
 _dynamics = lru_cache(maxsize=32)(Dynamics.of)
 
 
 def _factorise(model: Model, beliefs: Array) -> list[tuple[Part, Array]]:
-    """Each independent part with its beliefs ``[n, s]``, or the whole model if the beliefs couple the parts."""
+    """Each independent part with its beliefs ``[n, s]``, or the whole model if the beliefs couple them."""
     parts = _parts(model)
     if len(parts) == 1:
         return [(parts[0], beliefs)]
@@ -98,7 +100,7 @@ def _factorise(model: Model, beliefs: Array) -> list[tuple[Part, Array]]:
     return [(part, q.reshape(len(q), -1)) for part, q in zip(parts, marginals, strict=True)]
 
 
-def score_policies(model: Model, beliefs: ArrayLike | None, horizon: int, objective: Objective) -> Array:
+def _score(model: Model, beliefs: ArrayLike | None, horizon: int, objective: Objective) -> Array:
     """The chosen terms of G, summed over the steps of each policy: ``[n, policies]``."""
     start = model.D if beliefs is None else as_beliefs(beliefs, model.n_states)
     rows = start.reshape(-1, model.n_states)
@@ -125,15 +127,36 @@ def expected_free_energy(
 ) -> Array:
     """G = sum_t KL[q(o_t) || p_C] + E[H(A[:, s_t])] in nats, where q(s_t) = B[:, :, a_t] q(s_t-1).
 
-    ``beliefs[n, s]`` give ``G[n, policies]``, and one belief (default D) gives ``G[policies]``, in the dtype of
-    the beliefs. Policies are in ``itertools.product`` order. ``aggregate="mean"`` divides by the horizon.
+    ``beliefs[n, s]`` give ``G[n, policies]``, and one belief (default D) gives ``G[policies]``, in the dtype
+    of the beliefs. Policies are in ``itertools.product`` order. ``aggregate="mean"`` divides by the horizon.
     """
     if aggregate not in ("sum", "mean"):
         raise InputError(f"aggregate must be 'sum' or 'mean', not {aggregate!r}")
-    G = score_policies(model, beliefs, horizon, Objective())
+    G = _score(model, beliefs, horizon, OBJECTIVES["efe"])
     return G if aggregate == "sum" else G / int(horizon)
 
 
+def efe_decomposition(model: Model, beliefs: ArrayLike | None = None, horizon: int = 1) -> EfeTerms:
+    """Risk, ambiguity, information gain and utility, each summed over steps and shaped like G."""
+    terms = Objective(entropy=True), Objective(ambiguity=True), Objective(utility=True)
+    certainty, ambiguity, cost = (_score(model, beliefs, horizon, term) for term in terms)
+    return EfeTerms.of(-certainty, ambiguity, -cost)
+
+
+def list_policies(model: Model, horizon: int = 1) -> Array:
+    """The joint actions ``[policies, horizon]`` of each policy, in the order of G."""
+    policies = check_horizon(model, horizon)
+    check_size(policies * horizon, MAX_ENTRIES, "actions to list", "shorten the horizon")
+    return np.arange(policies)[:, None] // model.n_actions ** np.arange(horizon)[::-1] % model.n_actions
+
+
 def policy_posterior(G: ArrayLike, precision: float = 1.0, habits: ArrayLike | None = None) -> Array:
-    """q(policy) ∝ E(policy) exp(-precision G)."""
-    return softmax(-precision * np.asarray(G))
+    """q(policy) ∝ E(policy) exp(-precision G) along the last axis. E may cover the first steps only."""
+    costs = np.atleast_1d(as_finite(G, "G"))
+    logits = (costs.min(axis=-1, keepdims=True) - costs) * as_positive(precision, "precision")
+    if habits is not None:
+        E = as_distribution(habits, "habits")
+        if E.ndim != 1 or costs.shape[-1] % len(E):
+            raise InputError(f"habits have shape {list(E.shape)}, but there are {costs.shape[-1]} policies")
+        logits += log(E).repeat(costs.shape[-1] // len(E))
+    return softmax(logits)

@@ -87,6 +87,10 @@ class _Filter:
         self.q = np.ascontiguousarray(prior.T, dtype=self.dtype)
         self.filtered, self.actions = [], []
 
+    @property
+    def posterior(self) -> Array:
+        return self.filtered[-1] if self.filtered else self.q
+
     def predictions(self) -> list[Array]:
         predicted = []
         for m, parents in enumerate(self.model.A_dependencies):
