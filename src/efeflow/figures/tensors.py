@@ -19,10 +19,12 @@ _MAX_NUMBERED_SIDE = 5
 _MAX_BARS = 64
 
 
-def draw_matrix(axes: Axes, matrix: np.ndarray, title: str, rows: str, columns: str) -> AxesImage:
-    """A matrix of probabilities on a scale from 0 to 1, with its numbers if it is small."""
+def draw_matrix(
+    axes: Axes, matrix: np.ndarray, title: str, rows: str, columns: str, numbers: bool = True
+) -> AxesImage:
+    """A matrix of probabilities on a scale from 0 to 1, with its ``numbers`` if it is small."""
     image = axes.imshow(matrix, cmap="Blues", vmin=0, vmax=1, aspect="auto")
-    if max(matrix.shape) <= _MAX_NUMBERED_SIDE:
+    if numbers and max(matrix.shape) <= _MAX_NUMBERED_SIDE:
         for (row, column), value in np.ndenumerate(matrix):
             colour = "white" if value > 0.6 else "black"
             axes.text(column, row, f"{round(value, 2):g}", ha="center", va="center", color=colour, size=7)

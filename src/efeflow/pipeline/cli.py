@@ -12,6 +12,8 @@ from efeflow.pipeline.failure import plain_cause
 COMMANDS = {
     "init": "write a commented config and example inputs into a folder",
     "run": "run the workflow; further options go to Snakemake",
+    "check": "print what a model file holds and what planning with it needs, or what is wrong",
+    "assess": "write reports and outlooks for new entities with a trained AIDE model",
     "verify": "check the results against their manifest",
 }
 

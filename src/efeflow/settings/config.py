@@ -3,7 +3,9 @@
 from pydantic import Field
 
 from efeflow.settings.action import ActionSettings, MismatchSettings
+from efeflow.settings.aide import AideSettings
 from efeflow.settings.base import Named, Settings
+from efeflow.settings.experiments import Experiment
 from efeflow.settings.hybrid import HybridSettings
 from efeflow.settings.sensor import SensorSettings
 from efeflow.settings.sources import SourceSet
@@ -18,4 +20,6 @@ class Config(Settings):
     action: ActionSettings | None = None
     mismatch: MismatchSettings | None = None
     sources: Named[SourceSet] = Field(default_factory=dict)
+    experiments: Named[Experiment] = Field(default_factory=dict)
     hybrid: HybridSettings | None = None
+    aide: AideSettings | None = None

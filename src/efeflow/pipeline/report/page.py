@@ -10,7 +10,7 @@ from typing import Any
 import jinja2
 from PIL import Image
 
-from efeflow.pipeline.report import action, mismatch, sensor, sources
+from efeflow.pipeline.report import action, aide, experiments, mismatch, sensor, sources
 from efeflow.pipeline.report.blocks import Section, as_text
 from efeflow.settings.config import Config
 
@@ -19,6 +19,8 @@ SECTIONS: dict[str, Callable[[Path, Config], list[Section]]] = {
     "action": action.sections,
     "mismatch": mismatch.sections,
     "sources": sources.sections,
+    "experiments": experiments.sections,
+    "aide": aide.sections,
 }
 PICTURE_WIDTH = 1600  # pixels: sharp on a dense screen, and small enough to send by mail
 MOST_ROWS = 300  # of a table on the page; the exports are whole

@@ -1,0 +1,70 @@
+"""Test an agent's predicted observations as they come, and make the worlds in which they are right."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from efeflow.inference.maths import thresholds
+from efeflow.model.categorical import Model
+from efeflow.model.validation import Array
+from efeflow.settings.agent import AgentSettings
+from efeflow.simulation.loop import Trajectories
+from efeflow.simulation.worlds import World
+from efeflow.stats.sequential import log_evidence
+
+
+def evidence_against(run: Trajectories) -> Array:
+    """ln E ``[seed, episodes * steps]`` against the predictions: the mean of one e-process for each modality.
+
+    A mean stays valid however the modalities depend on each other, which a product would not.
+    """
+    seeds = len(run.actions)
+    last_action = np.zeros_like(run.actions)  # 0 at the start of an episode
+    last_action[..., 1:] = run.actions[..., :-1] + 1
+    observed = run.observations.reshape(seeds, -1, len(run.predicted))
+    each = [
+        log_evidence(p.reshape(seeds, -1, p.shape[-1]), observed[..., m], last_action.reshape(seeds, -1))
+        for m, p in enumerate(run.predicted)
+    ]
+    ruled_out = np.logical_or.accumulate(np.isinf(run.surprise).reshape(seeds, -1), axis=1)
+    return np.where(ruled_out, np.inf, np.logaddexp.reduce(each, axis=0) - np.log(len(each)))
+
+
+def matched_world(model: Model, settings: AgentSettings) -> Model | Callable[[], World]:
+    """The world that the agent believes in: its model or, for a learner, a draw from its Dirichlet prior."""
+    return partial(PriorWorld, model, settings) if settings.learn else model
+
+
+class PriorWorld:
+    """A world whose learned tensors are drawn once, each column from Dirichlet(concentration * column)."""
+
+    def __init__(self, model: Model, settings: AgentSettings) -> None:
+        self.model, self.settings = model, settings
+        self.limits: dict[str, list[Array]] = {}
+
+    def reset(self, rng: np.random.Generator) -> list[int]:
+        model, self.rng = self.model, rng
+        if not self.limits:
+            for name, tables in {"A": model.likelihoods, "B": model.transitions, "D": model.priors}.items():
+                drawn = map(self._dirichlet, tables) if name in self.settings.learn else tables
+                self.limits[name] = [np.moveaxis(thresholds(table, axis=0), 0, -1) for table in drawn]
+        self.state = [self._draw(limits) for limits in self.limits["D"]]
+        return self._observe()
+
+    def step(self, action: int) -> list[int]:
+        controls = np.unravel_index(action, self.model.num_controls)
+        moves = zip(self.limits["B"], self.model.B_dependencies, controls, strict=True)
+        self.state = [self._draw(b[(*(self.state[f] for f in parents), u)]) for b, parents, u in moves]
+        return self._observe()
+
+    def _observe(self) -> list[int]:
+        senses = zip(self.limits["A"], self.model.A_dependencies, strict=True)
+        return [self._draw(a[tuple(self.state[f] for f in parents)]) for a, parents in senses]
+
+    def _draw(self, limits: Array) -> int:
+        return int(limits.searchsorted(self.rng.random(), side="right"))
+
+    def _dirichlet(self, table: Array) -> Array:
+        columns = self.settings.concentration * table.reshape(len(table), -1).T
+        return np.transpose([self.rng.dirichlet(counts) for counts in columns]).reshape(table.shape)
