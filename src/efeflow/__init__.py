@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from efeflow.settings.agent import AgentSettings as AgentSettings
     from efeflow.simulation.agent import Agent as Agent
     from efeflow.simulation.loop import simulate as simulate
+    from efeflow.pipeline.assess import assess as assess
     from efeflow.studies.sources.api import aggregate_reports as aggregate_reports
     from efeflow.studies.sources.api import compare_strategies as compare_strategies
     from efeflow.studies.sources.api import label_items as label_items
@@ -52,6 +53,7 @@ _HOMES = {
     "check_integrity": "efeflow.inference.diagnostics",
     "read_model": "efeflow.model.files",
     "write_model": "efeflow.model.files",
+    "assess": "efeflow.pipeline.assess",
     "aggregate_reports": "efeflow.studies.sources.api",
     "compare_strategies": "efeflow.studies.sources.api",
     "label_items": "efeflow.studies.sources.api",

@@ -1,0 +1,501 @@
+# AIDE: one rule for each stage, so that variants share what they do not change.
+# A `run` is a corpus, or one cross-validation fold of it.
+
+import hashlib
+import re
+
+from efeflow.settings.aide import Job, ModelCard
+
+AIDE = CONFIG.aide
+AIDE_RUN = "results/aide/{run}"
+AIDE_STAGES = AIDE_RUN + "/stages"
+AIDE_VARIANTS = ("aide", "no_vae", "no_dyn")
+AIDE_FIGURES = {
+    "comparison": "Every strategy on the test entities, with intervals from resampling entities.",
+    "planning_horizon": "AIDE's scores as the planning horizon H changes.",
+    "policy_count": "AIDE's scores as the number of candidate policies J changes.",
+    "calibration": "How often each direction came about, against the probability that AIDE gave it.",
+    "case": "The sharpest turning point among the test entities, and what each strategy wrote there.",
+}
+AIDE_NAMES = "|".join(map(re.escape, AIDE.corpora))
+AIDE_GPU = {"gpu": 1} if AIDE.compute.gpu else {}
+# glibc would otherwise map and unmap every large tensor, which doubles the time of a training step.
+AIDE_SHELL = "export MALLOC_MMAP_THRESHOLD_=1073741824 MALLOC_TRIM_THRESHOLD_=2147483647; {params.command} {log:q}"
+
+
+wildcard_constraints:
+    run=f"({AIDE_NAMES})(/cross_validation/fold_[0-9]+)?",
+    corpus=AIDE_NAMES,
+    trained="|".join(AIDE_VARIANTS),
+
+
+def aide_corpus(wildcards):
+    return AIDE.corpora[wildcards.get("corpus") or wildcards.run.partition("/")[0]]
+
+
+def aide_setting(name):
+    return lambda wildcards: getattr(aide_corpus(wildcards), name)
+
+
+def aide_job(stage=""):
+    """A stage that is named keeps checkpoints, outside the outputs that Snakemake deletes after a kill."""
+
+    def job(wildcards):
+        folder = f".snakemake/checkpoints/{wildcards.run}/{stage}-{wildcards.get('trained', 'aide')}"
+        return Job(seed=AIDE.seed, threads=AIDE.compute.threads, checkpoints=folder if stage else "")
+
+    return job
+
+
+def aide_sized(base, each):
+    """`base`, and `each` more for every thousand records, whose number is guessed from the file's size."""
+
+    def amount(wildcards):
+        path = aide_corpus(wildcards).records.path
+        compressed = path.suffix.lower() in (".parquet", ".gz")
+        return base + each * (path.stat().st_size if path.exists() else 0) / (1e5 if compressed else 3e5)
+
+    return amount
+
+
+def aide_pretrained(name):
+    return f"results/pretrained/{re.sub(r'[^A-Za-z0-9]+', '-', name)[-40:].strip('-')}-" + (
+        hashlib.sha256(name.encode()).hexdigest()[:6]
+    )
+
+
+AIDE_MODELS = {aide_pretrained(name): name for name in (AIDE.encoder.pretrained, AIDE.decoder.pretrained, AIDE.bertscore_model)}
+DOWNLOADS += list(AIDE_MODELS)
+
+
+def aide_model_name(wildcards):
+    return AIDE_MODELS[f"results/pretrained/{wildcards.model}"]
+
+
+def aide_embeddings(variant):
+    """Only the variant without augmentation has an encoder of its own."""
+    return AIDE_STAGES + f"/{'no_vae' if variant == 'no_vae' else 'aide'}/embeddings.parquet"
+
+
+def aide_card(wildcards):
+    own = {key: value for key, value in aide_corpus(wildcards) if key in ModelCard.model_fields}
+    return ModelCard(**own, policies=AIDE.policies, writing=AIDE.writing)
+
+
+def aide_ratings_file(wildcards):
+    return {"ratings": f"results/aide/{wildcards.corpus}/human/ratings.parquet"} if AIDE.human.filled.get(wildcards.corpus) else {}
+
+
+def aide_fold_scores(wildcards):
+    table = "trials" if AIDE.cross_validation.reports else "stages/forecasts"
+    folds = range(AIDE.cross_validation.folds)
+    return [f"results/aide/{wildcards.corpus}/cross_validation/fold_{k}/{table}.parquet" for k in folds]
+
+
+rule aide_download:
+    localrule: True
+    input:
+        local=lambda wildcards: sorted(str(f) for f in Path(aide_model_name(wildcards)).expanduser().glob("*.*") if f.is_file()),
+    output:
+        folder=directory("results/pretrained/{model,[^/]+}"),
+    log:
+        "logs/aide/download_{model}.log",
+    conda:
+        conda_env("aide")
+    resources:
+        mem_mb=memory(300),
+        runtime=minutes(30),
+    params:
+        **step("aide.download:pretrained", model=aide_model_name),
+    shell:
+        "{params.command} {log:q}"
+
+
+rule aide_records:
+    output:
+        corpus="results/aide/{corpus}/corpus.parquet",
+        excluded="results/aide/{corpus}/excluded.parquet",
+    log:
+        "logs/aide/{corpus}/records.log",
+    conda:
+        conda_env("core")
+    resources:
+        mem_mb=memory(aide_sized(400, 10)),
+        runtime=minutes(aide_sized(2, 0.1)),
+    params:
+        **step("aide.corpus:prepare", records=aide_setting("records"), split=aide_setting("split"), columns=aide_setting("columns"), min_records=aide_setting("min_records"), seed=AIDE.seed),
+    shell:
+        "{params.command} {log:q}"
+
+
+rule aide_fold:
+    localrule: True
+    input:
+        whole="results/aide/{corpus}/corpus.parquet",
+    output:
+        corpus="results/aide/{corpus}/cross_validation/fold_{fold}/corpus.parquet",
+    log:
+        "logs/aide/{corpus}/fold_{fold}.log",
+    conda:
+        conda_env("core")
+    resources:
+        mem_mb=memory(aide_sized(400, 10)),
+        runtime=minutes(aide_sized(2, 0.1)),
+    params:
+        **step("aide.corpus:fold", index=lambda wildcards: int(wildcards.fold), folds=lambda wildcards: AIDE.cross_validation.folds, seed=AIDE.seed),
+    shell:
+        "{params.command} {log:q}"
+
+
+rule aide_augment:
+    input:
+        corpus=AIDE_RUN + "/corpus.parquet",
+        pretrained=aide_pretrained(AIDE.encoder.pretrained),
+    output:
+        rewrites=AIDE_STAGES + "/rewrites.parquet",
+    log:
+        "logs/aide/{run}/augment.log",
+    conda:
+        conda_env("aide")
+    threads: AIDE.compute.threads
+    resources:
+        **AIDE_GPU,
+        mem_mb=memory(aide_sized(1500, 20)),
+        runtime=minutes(aide_sized(5, 1)),
+    params:
+        **step("aide.representation:augment", settings=AIDE.augmentation, max_tokens=AIDE.encoder.max_tokens, job=aide_job("augment")),
+    shell:
+        AIDE_SHELL
+
+
+rule aide_encoder:
+    input:
+        corpus=AIDE_RUN + "/corpus.parquet",
+        rewrites=AIDE_STAGES + "/rewrites.parquet",
+        pretrained=aide_pretrained(AIDE.encoder.pretrained),
+    output:
+        model=directory(AIDE_STAGES + "/{trained}/encoder"),
+        embeddings=AIDE_STAGES + "/{trained}/embeddings.parquet",
+    log:
+        "logs/aide/{run}/encoder_{trained}.log",
+    conda:
+        conda_env("aide")
+    threads: AIDE.compute.threads
+    resources:
+        **AIDE_GPU,
+        mem_mb=memory(aide_sized(2000, 30)),
+        runtime=minutes(aide_sized(10, 3)),
+    params:
+        **step("aide.representation:encoder", augmented=lambda wildcards: wildcards.trained != "no_vae", settings=AIDE.encoder, job=aide_job("encoder")),
+    shell:
+        AIDE_SHELL
+
+
+rule aide_style:
+    input:
+        corpus=AIDE_RUN + "/corpus.parquet",
+        pretrained=aide_pretrained(AIDE.encoder.pretrained),
+    output:
+        model=directory(AIDE_STAGES + "/aide/style"),
+        targets=AIDE_STAGES + "/targets.parquet",
+    log:
+        "logs/aide/{run}/style.log",
+    conda:
+        conda_env("aide")
+    threads: AIDE.compute.threads
+    resources:
+        mem_mb=memory(aide_sized(1300, 50)),
+        runtime=minutes(aide_sized(5, 1)),
+    params:
+        **step("aide.style:learn", max_tokens=AIDE.encoder.max_tokens, job=aide_job()),
+    shell:
+        AIDE_SHELL
+
+
+rule aide_dynamics:
+    input:
+        corpus=AIDE_RUN + "/corpus.parquet",
+        embeddings=lambda wildcards: aide_embeddings(wildcards.trained).format(**wildcards),
+    output:
+        model=directory(AIDE_STAGES + "/{trained}/dynamics"),
+        conditions=AIDE_STAGES + "/{trained}/conditions.parquet",
+    log:
+        "logs/aide/{run}/dynamics_{trained}.log",
+    conda:
+        conda_env("aide")
+    threads: AIDE.compute.threads
+    resources:
+        **AIDE_GPU,
+        mem_mb=memory(aide_sized(1000, 50)),
+        runtime=minutes(aide_sized(5, 1)),
+    params:
+        **step("aide.dynamics:train", outlook=aide_setting("outlook"), recurrent=lambda wildcards: wildcards.trained != "no_dyn", settings=AIDE.dynamics, job=aide_job("dynamics")),
+    shell:
+        AIDE_SHELL
+
+
+rule aide_diffusion:
+    input:
+        targets=AIDE_STAGES + "/targets.parquet",
+        conditions=AIDE_STAGES + "/{trained}/conditions.parquet",
+    output:
+        model=directory(AIDE_STAGES + "/{trained}/diffusion"),
+    log:
+        "logs/aide/{run}/diffusion_{trained}.log",
+    conda:
+        conda_env("aide")
+    threads: AIDE.compute.threads
+    resources:
+        **AIDE_GPU,
+        mem_mb=memory(aide_sized(1000, 10)),
+        runtime=minutes(aide_sized(5, 1)),
+    params:
+        **step("aide.diffusion:train", settings=AIDE.diffusion, job=aide_job("diffusion")),
+    shell:
+        AIDE_SHELL
+
+
+rule aide_decoder:
+    input:
+        corpus=AIDE_RUN + "/corpus.parquet",
+        targets=AIDE_STAGES + "/targets.parquet",
+        pretrained=aide_pretrained(AIDE.decoder.pretrained),
+    output:
+        model=directory(AIDE_STAGES + "/aide/decoder"),
+    log:
+        "logs/aide/{run}/decoder.log",
+    conda:
+        conda_env("aide")
+    threads: AIDE.compute.threads
+    resources:
+        **AIDE_GPU,
+        mem_mb=memory(aide_sized(2500, 150)),
+        runtime=minutes(aide_sized(10, 10)),
+    params:
+        **step("aide.decoder:train", settings=AIDE.decoder, job=aide_job("decoder")),
+    shell:
+        AIDE_SHELL
+
+
+rule aide_trans_seq:
+    input:
+        corpus=AIDE_RUN + "/corpus.parquet",
+        pretrained=aide_pretrained(AIDE.decoder.pretrained),
+    output:
+        reports=AIDE_STAGES + "/trans_seq.parquet",
+    log:
+        "logs/aide/{run}/trans_seq.log",
+    conda:
+        conda_env("aide")
+    threads: AIDE.compute.threads
+    resources:
+        **AIDE_GPU,
+        mem_mb=memory(aide_sized(2500, 150)),
+        runtime=minutes(aide_sized(10, 15)),
+    params:
+        **step("aide.trans_seq:run", settings=AIDE.decoder, job=aide_job("trans_seq")),
+    shell:
+        AIDE_SHELL
+
+
+rule aide_model:
+    localrule: True
+    input:
+        parts=[f"results/aide/{{corpus}}/stages/aide/{part}" for part in ("encoder", "style", "dynamics", "diffusion", "decoder")],
+    output:
+        model=directory("results/aide/{corpus}/model"),
+    log:
+        "logs/aide/{corpus}/model.log",
+    conda:
+        conda_env("core")
+    resources:
+        mem_mb=memory(aide_sized(300, 0)),
+        runtime=minutes(aide_sized(2, 0)),
+    params:
+        **step("aide.model:assemble", card=aide_card),
+    shell:
+        "{params.command} {log:q}"
+
+
+rule aide_forecasts:
+    input:
+        corpus=AIDE_RUN + "/corpus.parquet",
+        models=[AIDE_STAGES + f"/{trained}/dynamics" for trained in AIDE_VARIANTS],
+        embeddings=[aide_embeddings(trained) for trained in AIDE_VARIANTS],
+    output:
+        forecasts=AIDE_STAGES + "/forecasts.parquet",
+        policies=AIDE_RUN + "/policies.parquet",
+    log:
+        "logs/aide/{run}/forecasts.log",
+    conda:
+        conda_env("aide")
+    threads: AIDE.compute.threads
+    resources:
+        mem_mb=memory(aide_sized(1000, 50)),
+        runtime=minutes(aide_sized(5, 2)),
+    params:
+        **step("aide.forecasts:run", settings=AIDE.policies, preference=aide_setting("preference"), sweeps=AIDE.sweeps, refit=AIDE.dynamics.refit, job=aide_job()),
+    shell:
+        AIDE_SHELL
+
+
+rule aide_reports:
+    input:
+        corpus=AIDE_RUN + "/corpus.parquet",
+        forecasts=AIDE_STAGES + "/forecasts.parquet",
+        style=AIDE_STAGES + "/aide/style",
+        decoder=AIDE_STAGES + "/aide/decoder",
+        planners=[AIDE_STAGES + f"/{trained}/diffusion" for trained in AIDE_VARIANTS],
+    output:
+        reports=AIDE_STAGES + "/written.parquet",
+    log:
+        "logs/aide/{run}/reports.log",
+    conda:
+        conda_env("aide")
+    threads: AIDE.compute.threads
+    resources:
+        **AIDE_GPU,
+        mem_mb=memory(aide_sized(2000, 60)),
+        runtime=minutes(aide_sized(10, 8)),
+    params:
+        **step("aide.reports:run", settings=AIDE.writing, horizon=aide_setting("horizon"), score_name=aide_setting("score_name"), refit=AIDE.decoder.refit, job=aide_job()),
+    shell:
+        AIDE_SHELL
+
+
+rule aide_scores:
+    input:
+        corpus=AIDE_RUN + "/corpus.parquet",
+        written=AIDE_STAGES + "/written.parquet",
+        trans_seq=AIDE_STAGES + "/trans_seq.parquet",
+        pretrained=aide_pretrained(AIDE.bertscore_model),
+    output:
+        trials=AIDE_RUN + "/trials.parquet",
+        reports=AIDE_RUN + "/reports.parquet",
+    log:
+        "logs/aide/{run}/scores.log",
+    conda:
+        conda_env("aide")
+    threads: AIDE.compute.threads
+    resources:
+        **AIDE_GPU,
+        mem_mb=memory(aide_sized(2000, 30)),
+        runtime=minutes(aide_sized(10, 3)),
+    params:
+        **step("aide.scores:run", outlook=aide_setting("outlook"), score_name=aide_setting("score_name"), synthetic=aide_setting("synthetic"), layer=AIDE.bertscore_layer, job=aide_job()),
+    shell:
+        AIDE_SHELL
+
+
+rule aide_statistics:
+    input:
+        unpack(aide_ratings_file),
+        trials=["results/aide/{corpus}/trials.parquet"],
+    output:
+        replicates="results/aide/{corpus}/replicates.parquet",
+        summary="results/aide/{corpus}/summary.parquet",
+        contrasts="results/aide/{corpus}/contrasts.parquet",
+        sweeps="results/aide/{corpus}/sweeps.parquet",
+    log:
+        "logs/aide/{corpus}/statistics.log",
+    conda:
+        conda_env("aide")
+    resources:
+        mem_mb=memory(aide_sized(500, 20)),
+        runtime=minutes(aide_sized(5, 1)),
+    params:
+        **step("aide.statistics:summarise", settings=CONFIG.statistics),
+    shell:
+        "{params.command} {log:q}"
+
+
+rule aide_cross_validation:
+    input:
+        trials=aide_fold_scores,
+    output:
+        replicates="results/aide/{corpus}/cross_validation/replicates.parquet",
+        summary="results/aide/{corpus}/cross_validation/summary.parquet",
+        contrasts="results/aide/{corpus}/cross_validation/contrasts.parquet",
+        sweeps="results/aide/{corpus}/cross_validation/sweeps.parquet",
+    log:
+        "logs/aide/{corpus}/cross_validation.log",
+    conda:
+        conda_env("aide")
+    resources:
+        mem_mb=memory(aide_sized(500, 100)),
+        runtime=minutes(aide_sized(5, 1)),
+    params:
+        **step("aide.statistics:summarise", settings=CONFIG.statistics),
+    shell:
+        "{params.command} {log:q}"
+
+
+rule aide_sheets:
+    localrule: True
+    input:
+        corpus="results/aide/{corpus}/corpus.parquet",
+        trials="results/aide/{corpus}/trials.parquet",
+    output:
+        sheets=directory("results/aide/{corpus}/human/sheets"),
+        key="results/aide/{corpus}/human/key.parquet",
+    log:
+        "logs/aide/{corpus}/sheets.log",
+    conda:
+        conda_env("core")
+    resources:
+        mem_mb=memory(aide_sized(400, 20)),
+        runtime=minutes(aide_sized(2, 0.1)),
+    params:
+        **step("aide.human:write_sheets", raters=AIDE.human.raters, cases=AIDE.human.cases, synthetic=aide_setting("synthetic"), seed=AIDE.seed),
+    shell:
+        "{params.command} {log:q}"
+
+
+rule aide_ratings:
+    localrule: True
+    input:
+        key="results/aide/{corpus}/human/key.parquet",
+    output:
+        ratings="results/aide/{corpus}/human/ratings.parquet",
+    log:
+        "logs/aide/{corpus}/ratings.log",
+    conda:
+        conda_env("core")
+    resources:
+        mem_mb=memory(aide_sized(400, 0)),
+        runtime=minutes(aide_sized(2, 0)),
+    params:
+        **step("aide.human:read_ratings", filled=lambda wildcards: AIDE.human.filled[wildcards.corpus]),
+    shell:
+        "{params.command} {log:q}"
+
+
+rule aide_figures:
+    input:
+        corpus="results/aide/{corpus}/corpus.parquet",
+        trials="results/aide/{corpus}/trials.parquet",
+        summary="results/aide/{corpus}/summary.parquet",
+        sweeps="results/aide/{corpus}/sweeps.parquet",
+    output:
+        figures=figure_files("results/aide/{corpus}/figures", AIDE_FIGURES),
+    log:
+        "logs/aide/{corpus}/figures.log",
+    conda:
+        conda_env("figures")
+    resources:
+        mem_mb=memory(aide_sized(600, 20)),
+        runtime=minutes(aide_sized(3, 0.1)),
+    params:
+        **step("aide.figures:draw", score_name=aide_setting("score_name"), synthetic=aide_setting("synthetic")),
+    shell:
+        "{params.command} {log:q}"
+
+
+AIDE_FILES = [
+    *(f"{table}.parquet" for table in ("corpus", "excluded", "reports", "trials", "policies")),
+    *(f"{table}.parquet" for table in ("replicates", "summary", "contrasts", "sweeps")),
+    *(f"figures/{name}.{kind}" for name in AIDE_FIGURES for kind in ("png", "pdf")),
+    *("model", "human/sheets", "human/key.parquet"),
+    *(["cross_validation/summary.parquet", "cross_validation/contrasts.parquet"] if AIDE.cross_validation else []),
+]
+STUDY_OUTPUTS["aide"] = [f"results/aide/{name}/{file}" for name in AIDE.corpora for file in AIDE_FILES]

@@ -1,0 +1,81 @@
+"""From a forecast to the latents of its report (Algorithm 3, steps 8 and 9)."""
+
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from efeflow.aide.diffusion import Planner
+from efeflow.aide.style import CODES, CONTENT, STANCES, Style
+from efeflow.aide.trend import UNKNOWN, likeliest
+
+# Latents for the forecast's direction, for no direction, and for those that an author might state instead.
+_OWN, _NONE, _OTHER = 48, 24, 24
+_NEIGHBOURS = 4
+_RECORDS_AT_ONCE = 64
+
+
+class Plan(NamedTuple):
+    """The codebook entries to decode, likeliest first, and the examples that a report should resemble."""
+
+    codes: list[int]
+    examples: list[int]
+
+
+def plan_reports(
+    planner: Planner,
+    style: Style,
+    condition: Tensor,
+    probabilities: np.ndarray,
+    texts: Sequence[str],
+    drafts: int,
+    diffuse: bool = True,
+) -> list[Plan]:
+    """Sample latents, round them to the codebook, and find the training references near them.
+
+    A record's noise is seeded by its own text, so its plan is the same whatever else is assessed.
+    Without `diffuse`, each stance has the one latent that the regression gives.
+    """
+    plans = []
+    unit_examples = normalize(style.example_content, dim=1)
+    for rows in torch.arange(len(texts)).split(_RECORDS_AT_ONCE):
+        stance = _stances(probabilities[rows.tolist()])
+        context = planner.context(condition[rows, None].expand(-1, stance.shape[1], -1), stance)
+        if diffuse:
+            seeded = (torch.Generator().manual_seed(zlib.crc32(texts[i].encode())) for i in rows.tolist())
+            noise = torch.stack([torch.randn(stance.shape[1], CONTENT, generator=g) for g in seeded])
+            content = planner.sample(context, noise)
+        else:
+            content = planner.predict(context)
+        distance = torch.cdist(content, style.codebook.flatten(0, 1)[None]).unflatten(-1, (STANCES, CODES))
+        codes = stance * CODES + distance.argmin(-1).gather(-1, stance[..., None])[..., 0]
+        # By cosine, because the plain distance favours a bland few.
+        similarity = (content @ unit_examples.T).masked_fill(
+            style.example_direction != stance[..., None], -1e9
+        )
+        nearest = similarity.topk(min(_NEIGHBOURS, len(unit_examples))).indices.flatten(1)
+        for drawn, examples in zip(codes.tolist(), nearest.tolist(), strict=True):
+            ranked = _commonest(drawn[:_OWN], drafts) + _commonest(drawn[_OWN : _OWN + _NONE], drafts // 3)
+            plans.append(Plan(list(dict.fromkeys(ranked)), examples))
+    return plans
+
+
+def _stances(probabilities: np.ndarray) -> Tensor:
+    """[records, samples]: the stance of each latent. The last ones follow the forecast's probabilities."""
+    cumulative = np.nan_to_num(probabilities, nan=1 / 3).cumsum(axis=1)
+    possible = ((np.arange(_OTHER)[:, None] + 0.5) / _OTHER > cumulative[:, None]).sum(axis=-1)
+    parts = (
+        likeliest(probabilities)[:, None].repeat(_OWN, axis=1),
+        np.full((len(possible), _NONE), UNKNOWN),
+        possible,
+    )
+    return torch.tensor(np.hstack(parts) % STANCES)
+
+
+def _commonest(codes: list[int], count: int) -> list[int]:
+    return [code for code, _ in Counter(codes).most_common(count)]

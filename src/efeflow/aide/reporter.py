@@ -1,0 +1,76 @@
+"""The end of Algorithm 3: decode each record's latents, and compose its report from the drafts."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
+
+import torch
+from tqdm import tqdm
+
+from efeflow.aide.composer import Sentence, compose, usable_sentences
+from efeflow.aide.decoder import TextDecoder
+from efeflow.aide.evidence import Evidence
+from efeflow.aide.grounding import filled
+from efeflow.aide.planning import Plan
+from efeflow.aide.selection import Examples
+from efeflow.aide.style import CODES, Style, with_stance
+from efeflow.aide.templates import Brief
+from efeflow.aide.wording import words
+
+_RECORDS_AT_ONCE = 32
+
+
+class Request(NamedTuple):
+    """One strategy's reports. If not `checked`, they are the likeliest drafts just as decoded."""
+
+    briefs: Sequence[Brief]
+    plans: Sequence[Plan]
+    checked: bool = True
+
+
+def write_reports(
+    sources: Sequence[str], requests: Sequence[Request], decoder: TextDecoder, style: Style
+) -> list[list[str]]:
+    """Each request's report for each source. Drafts that two requests have in common are decoded once."""
+    examples = Examples(style.config["examples"])
+    attested = {pair for example in style.config["examples"] for pair in pairwise(example.split())}
+
+    def is_fluent(evidence: Evidence, sentence: str) -> bool:
+        """A small decoder garbles now and then, so each pair of words must be one that people wrote."""
+        return all(pair in attested or pair in evidence.latest for pair in pairwise(words(sentence)))
+
+    reports: list[list[str]] = [[] for _ in requests]
+    with tqdm(total=len(sources), desc="reports", unit="record", disable=None) as bar:
+        for start in range(0, len(sources), _RECORDS_AT_ONCE):
+            block = range(start, min(start + _RECORDS_AT_ONCE, len(sources)))
+            wanted = {(i, code) for request in requests for i in block for code in request.plans[i].codes}
+            drafts = _decode(decoder, style, sources, wanted)
+            for i in block:
+                usable: dict[str, list[Sentence]] = {}
+                for request, written in zip(requests, reports, strict=True):
+                    brief, plan = request.briefs[i], request.plans[i]
+                    own = [drafts[i, code] for code in plan.codes]
+                    text = own[0]
+                    if request.checked:
+                        for draft in set(own) - set(usable):
+                            fluent = partial(is_fluent, brief.evidence)
+                            usable[draft] = usable_sentences(draft, brief, style.grounding, fluent)
+                        drafted = (sentence for draft in own for sentence in usable[draft])
+                        text = compose(drafted, brief, examples.utility(plan.examples))
+                    written.append(filled(text, brief.evidence))
+            bar.update(len(block))
+    return reports
+
+
+def _decode(
+    decoder: TextDecoder, style: Style, sources: Sequence[str], wanted: Iterable[tuple[int, int]]
+) -> dict[tuple[int, int], str]:
+    """The draft for each (source, code)."""
+    if not (pairs := sorted(wanted)):
+        return {}
+    source, code = torch.tensor(pairs).T
+    distinct, source = source.unique(return_inverse=True)
+    latents = with_stance(style.codebook.flatten(0, 1)[code], code // CODES)
+    texts = decoder.write([sources[i] for i in distinct.tolist()], source, latents)
+    return dict(zip(pairs, texts, strict=True))

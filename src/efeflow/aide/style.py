@@ -1,0 +1,56 @@
+"""What the training references teach about reports: their vocabulary, and the space of their latents.
+
+A latent is the whitened principal components of a grounded reference's embedding, followed by its
+stated direction. Sampled latents are rounded to a codebook, so that equal ones are decoded once.
+"""
+
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+from efeflow.aide.evidence import Lexicon
+from efeflow.aide.grounding import Grounding
+from efeflow.aide.part import Part
+
+CONTENT = 24
+STANCES = 4  # falling, flat, rising, and none (UNKNOWN, the last)
+CODES = 24
+
+
+def with_stance(content: Tensor, direction: Tensor) -> Tensor:
+    """Whole latents from their content [..., CONTENT] and stated direction [...]."""
+    return torch.cat([content, 3 * torch.eye(STANCES)[direction]], dim=-1)
+
+
+class Style(Part):
+    """`examples` are references as word lists, in which names, rare words and numbers above 99 are blank."""
+
+    codebook: Tensor
+    example_content: Tensor
+    example_direction: Tensor
+
+    def __init__(
+        self,
+        ordinary: list[str],
+        shared_names: list[str],
+        reversed_cues: list[str],
+        tolerance: float,
+        examples: list[str],
+    ) -> None:
+        super().__init__(
+            ordinary=ordinary,
+            shared_names=shared_names,
+            reversed_cues=reversed_cues,
+            tolerance=tolerance,
+            examples=examples,
+        )
+        self.register_buffer("codebook", torch.zeros(STANCES, CODES, CONTENT))
+        self.register_buffer("example_content", torch.zeros(len(examples), CONTENT))
+        self.register_buffer("example_direction", torch.zeros(len(examples), dtype=torch.long))
+
+    @cached_property
+    def grounding(self) -> Grounding:
+        """The corpus's rules of support."""
+        lexicon = Lexicon(frozenset(self.config["ordinary"]), frozenset(self.config["shared_names"]))
+        return Grounding(lexicon, frozenset(self.config["reversed_cues"]), self.config["tolerance"])

@@ -1,0 +1,54 @@
+"""Fixed wording: for baselines that give no text, for corpora without references, and as a fallback."""
+
+import math
+from typing import NamedTuple
+
+from efeflow.aide.evidence import Evidence
+from efeflow.aide.grounding import filled
+from efeflow.aide.trend import UNKNOWN
+
+_OUTLOOKS = ("decrease", "show little change", "increase")
+HEDGES = (
+    ", although there is some uncertainty in the forecast.",
+    ", but the outlook is uncertain.",
+    ", but this is uncertain.",
+)
+
+
+class Brief(NamedTuple):
+    """What a report must respect. `period` is the horizon in words, such as "24 hours", or empty."""
+
+    evidence: Evidence
+    direction: int
+    uncertain: bool
+    period: str
+    score_name: str
+
+
+def status_sentence(brief: Brief) -> str:
+    """The current score and its last move, with slots; empty if this record has no score."""
+    score, previous = brief.evidence.score, brief.evidence.previous
+    if math.isnan(score):
+        return ""
+    if math.isnan(previous):
+        return f"The current {brief.score_name} is <score>."
+    if score == previous:
+        return f"The current {brief.score_name} remains at <score>."
+    return (
+        f"The {brief.score_name} has {'risen' if score > previous else 'fallen'} from <previous> to <score>."
+    )
+
+
+def outlook_sentence(brief: Brief) -> str:
+    """The forecast's direction."""
+    if brief.direction == UNKNOWN:
+        return "With no score on record, no outlook is given."
+    when = f"over the next {brief.period}" if brief.period else "in the near term"
+    return f"The {brief.score_name} is expected to {_OUTLOOKS[brief.direction]} {when}."
+
+
+def templated_report(brief: Brief) -> str:
+    """A whole report."""
+    outlook = outlook_sentence(brief)
+    outlook = outlook[:-1] + HEDGES[0] if brief.uncertain else outlook
+    return filled(f"{status_sentence(brief)} {outlook}", brief.evidence)

@@ -1,0 +1,30 @@
+"""Reading a user's table of text records."""
+
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+
+import pandas as pd
+
+from efeflow.aide.corpus import order_records
+from efeflow.errors import InputError
+from efeflow.pipeline.reading import read_user_table
+
+log = logging.getLogger(__name__)
+_REQUIRED = {"entity": "id", "time": "time", "text": "text"}
+_OPTIONAL = {"score": "number", "reference": "text"}
+
+
+def read_records(
+    path: Path, columns: Mapping[str, str], min_records: int = 1
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The usable records in order, and the excluded lines. An optional column is read only if `columns` has it."""
+    optional = {name: kind for name, kind in _OPTIONAL.items() if name in columns}
+    table = read_user_table(path, _REQUIRED, optional, columns, blank_ok=[*_REQUIRED, *optional])
+    try:
+        records, excluded = order_records(table, min_records)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    for reason, lines in excluded.groupby("reason")["line"]:
+        log.warning("%s: left out %d (the first on line %d): %s", path, len(lines), lines.iloc[0], reason)
+    return records, excluded
