@@ -33,7 +33,7 @@ def measure(config: dict, folder: Path) -> dict[str, float]:
         run = subprocess.Popen([*command, "--configfile", folder / "mine.yaml"], cwd=ROOT, stderr=log)
         _, status, usage = os.wait4(run.pid, 0)
     if status:
-        sys.exit((folder / "run.log").read_text())
+        sys.exit((folder / "run.log").read_text()[-3000:])
     wall = time.perf_counter() - started
     results = folder / "results" / "sensor"
     alarms = pd.read_parquet(results / "criticism/detection.parquet").set_index(["sample", "strategy"])

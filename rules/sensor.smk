@@ -156,7 +156,7 @@ rule sensor_summarise_analysis:
 rule sensor_sweep:
     input:
         models="results/sensor/{world}models",
-        reports="results/sensor/{world}reports.parquet",
+        seeds="results/sensor/{world}seeds.parquet",
     output:
         replicates="results/sensor/{world}thresholds/replicates.parquet",
     log:
@@ -169,7 +169,12 @@ rule sensor_sweep:
         mem_mb=memory(400 + 6e-5 * SENSOR_REPORTS),
         runtime=minutes(2 + len(SENSOR.sweep_thresholds) * SENSOR_REPORTS / 1e8),
     params:
-        **step("sensor.simulate:sweep", thresholds=SENSOR.sweep_thresholds),
+        **step(
+            "sensor.simulate:sweep",
+            length=SENSOR.trials,
+            thresholds=SENSOR.sweep_thresholds,
+            world=sensor_world,
+        ),
     shell:
         "{params.command} {log:q}"
 
@@ -221,7 +226,7 @@ rule sensor_calibrate:
 rule sensor_criticise:
     input:
         models="results/sensor/{world}models",
-        reports="results/sensor/{world}reports.parquet",
+        seeds="results/sensor/{world}seeds.parquet",
     output:
         alarms="results/sensor/{world}criticism/alarms.parquet",
         detection="results/sensor/{world}criticism/detection.parquet",
@@ -244,6 +249,7 @@ rule sensor_criticise:
     params:
         **step(
             "sensor.criticise:run",
+            length=SENSOR.trials,
             settings=SENSOR.criticism,
             training_trials=sensor_training_trials,
             learning_prior=SENSOR.learning_prior,
@@ -360,6 +366,7 @@ STUDY_OUTPUTS["sensor"] = [
         for world in SENSOR_WORLDS
         for table in (
             "seeds",
+            "reports",
             "trials",
             "replicates",
             "summary",

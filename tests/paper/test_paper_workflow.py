@@ -192,6 +192,11 @@ def test_the_report_sets_our_digits_beside_the_papers(paper):
     ("config", "jobs"),
     [
         ({}, {}),
+        (
+            {"sensor": {"threshold": 0.8}},
+            {"sensor_simulate": 5, "sensor_summarise": 5}
+            | {"sensor_calibrate": 1, "sensor_summarise_analysis": 1, "sensor_figures": 1},
+        ),
         ({"sensor": {"worlds": None}}, {"sensor_criticism_figure": 1}),
         (
             {"sensor": {"calibration_bins": [4]}, "action": {"surface_preferences": [0, 1]}},
@@ -206,6 +211,11 @@ def test_the_report_sets_our_digits_beside_the_papers(paper):
 )
 def test_a_changed_key_reruns_only_what_depends_on_it(paper, config, jobs):
     assert paper.planned(*STUDIES, config=config) == jobs
+
+
+def test_more_resamples_never_simulate_again(paper):
+    jobs = paper.planned(*STUDIES, config={"statistics": {"bootstrap_resamples": 6000}})
+    assert jobs and all("summarise" in rule or "figures" in rule for rule in jobs)
 
 
 @pytest.mark.parametrize(

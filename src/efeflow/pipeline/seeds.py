@@ -12,7 +12,9 @@ from efeflow.pipeline.tables import read_arrow, write_table
 def write_seeds(first: int, count: int, path: Path) -> range:
     """Write and return ``count`` consecutive seeds."""
     seeds = range(first, first + count)
-    write_table(pa.table({"seed": np.array(seeds, dtype=np.int64)}), path)
+    # pa.array would import pandas, which takes longer than the rest of a job that only writes models.
+    column = pa.Array.from_buffers(pa.int64(), count, [None, pa.py_buffer(np.array(seeds, dtype=np.int64))])
+    write_table(pa.Table.from_arrays([column], ["seed"]), path)
     return seeds
 
 

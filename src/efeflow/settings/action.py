@@ -58,3 +58,11 @@ class MismatchSettings(SensingSettings):
     """The true reliability of each world."""
     criticism: CriticismSettings = CriticismSettings()
     """Testing the agent's forecasts against contexts revealed afterwards, and revising its model."""
+
+    @model_validator(mode="after")
+    def _refit_not_too_large(self) -> Self:
+        if self.seeds * max(self.criticism.refit_trials, self.criticism.held_out_trials) > MAX_TRIALS:
+            raise ValueError(
+                f"seeds x refit_trials and seeds x held_out_trials may be at most {MAX_TRIALS:,}"
+            )
+        return self

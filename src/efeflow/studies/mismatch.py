@@ -41,10 +41,13 @@ TESTS = {"contexts": context_alarms, "outcomes": outcome_alarms}
 
 
 def refit_reliability(trials: Trials) -> Array:
-    """Each seed's posterior mean, from Beta(1, 1), given its inspections and their revealed contexts."""
+    """Each seed's posterior mean, from Beta(1, 1), given its inspections and their revealed contexts.
+
+    It is kept to three decimals, well inside its standard error, so that seeds and worlds share model files.
+    """
     inspected = trials.action == INSPECT
     hits = inspected & (trials.outcome - 1 == CONTEXT[trials.state])
-    return (hits.sum(axis=1) + 1) / (inspected.sum(axis=1) + 2)
+    return ((hits.sum(axis=1) + 1) / (inspected.sum(axis=1) + 2)).round(3).clip(0.001, 0.999)
 
 
 def context_scores(agent: Model, trials: Trials) -> Array:

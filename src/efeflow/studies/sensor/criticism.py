@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 import numpy as np
+from tqdm import trange
 
 from efeflow.model.categorical import Model
 from efeflow.model.validation import Array
@@ -50,7 +51,7 @@ def matched_alarms(
     truth, world = reliabilities_of(models[WORLD]), SensorWorld()
     alarms: dict[str, list[Array]] = {"metadata": [], WORLD: [], "learned": []}
     step = max(1, _BLOCK // (trials * len(truth)))
-    for start in range(0, runs, step):
+    for start in trange(0, runs, step, desc="matched runs", disable=None, delay=2):
         generators = [rng] * min(step, runs - start)
         reports = draw_trials(generators, trials, truth, world).reports
         for name in ("metadata", WORLD):

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from efeflow.model.categorical import Model
 from efeflow.model.validation import Array
 from efeflow.settings.sensor import SensorWorld
+from efeflow.studies.sensor.models import reliabilities_of
 
 
 class Stream(IntEnum):
@@ -44,6 +46,11 @@ def draw_trials(
         states.append(generator.integers(0, 2, trials).astype(np.int8))
         reports.append(states[-1][:, None] ^ (_noise(generator, current.shape, world) >= current))
     return Trials(np.array(states), np.array(reports))
+
+
+def scored_trials(truth: Model, seeds: Iterable[int], trials: int, world: SensorWorld) -> Trials:
+    """The seeds' test trials. Each job draws them again, so that it depends on no strategy's settings."""
+    return draw_trials(map(Stream.TEST.of, seeds), trials, reliabilities_of(truth), world)
 
 
 def training_hits(

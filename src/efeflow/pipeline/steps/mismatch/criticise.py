@@ -1,10 +1,13 @@
 """Watch the agent's forecasts on sampled trials in each world, and try to revise its reliability."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from tqdm import tqdm
 
 from efeflow.model.categorical import Model
 from efeflow.model.validation import Array
@@ -40,48 +43,61 @@ def run(
     agent, worlds = stored[mismatch.AGENT], mismatch.worlds_of(stored)
     policy = policies(agent, precision)["sampled_efe"]
 
-    matched = range(first_seed, first_seed + settings.matched_runs)
-    samples = {
-        "study": (worlds, numbers, mismatch.WATCHED),
-        "matched": ({mismatch.reliability_of(agent): agent}, matched, mismatch.MATCHED),
-    }
-    parts, step = [], max(1, _BLOCK // length)
-    for sample, (where, runs, pair) in samples.items():
-        for start in range(0, len(runs), step):
-            block = runs[start : start + step]
-            times = _alarm_times(agent, where, policy, draw_uniforms(block, length, pair), settings.alpha)
+    def watch(sample: str, where: Mapping[float, Model], runs: range, pair: int) -> Iterator[pd.DataFrame]:
+        step = max(1, _BLOCK // length)
+        for block in (runs[start : start + step] for start in range(0, len(runs), step)):
+            uniforms = draw_uniforms(block, length, pair)
+            played = (play(world, policy, uniforms) for world in where.values())
+            times = [[test(agent, x, settings.alpha) for test in mismatch.TESTS.values()] for x in played]
             axes = {"sample": [sample], "reliability": where, "watching": mismatch.TESTS, "run": block}
-            parts.append(long_table(axes, alarm_at=times))
-    table = pd.concat(parts)
+            yield long_table(axes, alarm_at=times)
+
+    matched = {mismatch.reliability_of(agent): agent}, range(first_seed, first_seed + settings.matched_runs)
+    table = pd.concat(
+        [*watch("study", worlds, numbers, mismatch.WATCHED), *watch("matched", *matched, mismatch.MATCHED)]
+    )
     write_table(table, alarms)
     summary = detection_table(table)
     blind = summary["watching"] == "outcomes"
     write_table(summary.assign(caveat=np.where(blind, mismatch.WITHOUT_LABELS, "")), detection)
 
-    parent, folder = load_digests(models)[mismatch.AGENT], Candidates(candidates)
-    fitting = draw_uniforms(numbers, settings.refit_trials, mismatch.REFIT)
-    judging = draw_uniforms(numbers, settings.held_out_trials, mismatch.HELD_OUT)
-    rows = []
-    for reliability, world in worlds.items():
-        estimates = mismatch.refit_reliability(play(world, policy, fitting))
-        held_out = play(world, policy, judging)
-        parent_scores, before = mismatch.context_scores(agent, held_out), _log_loss(world, agent, precision)
-        for k, seed in enumerate(numbers):
-            digest, child = folder.propose(agent, sensing_likelihood(estimates[k]))
-            child_scores = mismatch.context_scores(child, Trials(*(x[k] for x in held_out)))
-            decision = decide(parent_scores[k], child_scores, settings.alpha)
-            after = _log_loss(world, child, precision) if decision.accepted else before
-            row = ledger_row(parent, digest, decision, reliability=reliability, seed=seed)
-            rows.append(row | {"estimate": estimates[k], "log_loss_before": before, "log_loss_after": after})
+    parent = load_digests(models)[mismatch.AGENT]
+    rows = _revise(agent, parent, worlds, Candidates(candidates), numbers, policy, precision, settings)
     write_table(pd.DataFrame(rows), ledger)
 
 
-def _alarm_times(
-    agent: Model, worlds: Mapping[float, Model], policy: Array, uniforms: Array, alpha: float
-) -> list[list[Array]]:
-    played = (play(world, policy, uniforms) for world in worlds.values())
-    return [[test(agent, trials, alpha) for test in mismatch.TESTS.values()] for trials in played]
+def _revise(
+    agent: Model,
+    parent: str,
+    worlds: Mapping[float, Model],
+    candidates: Candidates,
+    seeds: range,
+    policy: Array,
+    precision: float,
+    settings: CriticismSettings,
+) -> Iterator[dict[str, Any]]:
+    """The ledger's rows, each with the exact log loss of the agent before and after the decision."""
 
+    @cache
+    def candidate(estimate: float) -> tuple[str, Model]:
+        return candidates.propose(agent, sensing_likelihood(estimate))
 
-def _log_loss(world: Model, agent: Model, precision: float) -> float:
-    return expected_scores(world, agent, precision)["sampled_efe"]["log_loss"]
+    @cache
+    def log_loss(world: Model, model: Model) -> float:
+        return expected_scores(world, model, precision)["sampled_efe"]["log_loss"]
+
+    fitting = draw_uniforms(seeds, settings.refit_trials, mismatch.REFIT)
+    judging = draw_uniforms(seeds, settings.held_out_trials, mismatch.HELD_OUT)
+    for reliability, world in tqdm(worlds.items(), desc="revising", disable=None, delay=2):
+        estimates = mismatch.refit_reliability(play(world, policy, fitting))
+        held_out = play(world, policy, judging)
+        parent_scores = mismatch.context_scores(agent, held_out)
+        for k, seed in enumerate(seeds):
+            digest, child = candidate(estimates[k])
+            child_scores = mismatch.context_scores(child, Trials(*(x[k] for x in held_out)))
+            decision = decide(parent_scores[k], child_scores, settings.alpha)
+            yield ledger_row(parent, digest, decision, reliability=reliability, seed=seed) | {
+                "estimate": estimates[k],
+                "log_loss_before": log_loss(world, agent),
+                "log_loss_after": log_loss(world, child if decision.accepted else agent),
+            }

@@ -47,5 +47,5 @@ def criticism(
     alarms: list[Path], revisions: list[Path], figures: list[Path], worlds: list[str], trials: int
 ) -> None:
     """Detection and revision in every world."""
-    tables = (dict(zip(worlds, map(read_table, paths), strict=True)) for paths in (alarms, revisions))
-    save_figures({"criticism": draw_worlds(*tables, trials=trials)}, figures)
+    times, scores = (dict(zip(worlds, map(read_table, paths), strict=True)) for paths in (alarms, revisions))
+    save_figures({"criticism": draw_worlds(times, scores, trials)}, figures)

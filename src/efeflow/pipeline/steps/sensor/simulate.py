@@ -9,12 +9,11 @@ import pandas as pd
 from efeflow.model.validation import Array
 from efeflow.pipeline.model_store import load_digests, load_model, load_models
 from efeflow.pipeline.seeds import read_seeds
-from efeflow.pipeline.tables import read_table, write_parts, write_table
+from efeflow.pipeline.tables import write_parts, write_table
 from efeflow.settings.sensor import SensorWorld
 from efeflow.studies.sensor import strategies
-from efeflow.studies.sensor.models import WORLD, learned_name, reliabilities_of
-from efeflow.studies.sensor.reports import reports_table, trials_of
-from efeflow.studies.sensor.world import Stream, draw_trials
+from efeflow.studies.sensor.models import WORLD, learned_name
+from efeflow.studies.sensor.world import Stream, scored_trials
 from efeflow.studies.tidy import long_table, replicate_table
 
 
@@ -32,14 +31,16 @@ def run(
 ) -> None:
     """The paper's strategies, and the rules that spend as much as ``adaptive`` did."""
     stored, numbers = load_models(models), read_seeds(seeds)
-    drawn = draw_trials(map(Stream.TEST.of, numbers), length, reliabilities_of(stored[WORLD]), world)
-    write_table(reports_table(numbers, drawn), reports)
+    drawn = scored_trials(stored[WORLD], numbers, length, world)
+    axes = {"seed": numbers, "trial": range(length)}
+    columns = {f"sensor_{k}": column for k, column in enumerate(np.moveaxis(drawn.reports, -1, 0), 1)}
+    write_table(long_table(axes, state=drawn.states, **columns), reports)
 
     learned = [stored[learned_name(seed)] for seed in numbers]
     forecasts = strategies.run_strategies(stored, learned, drawn.reports, threshold, fixed_strategies)
     parts = (
         long_table(
-            {"strategy": [name], "seed": numbers, "trial": range(length)},
+            {"strategy": [name], **axes},
             state=drawn.states,
             probability=beliefs[..., 1],
             observations=observations,
@@ -54,18 +55,17 @@ def run(
     write_table(_replicates(rivals, drawn.states, numbers), budgets)
 
 
-def sweep(models: Path, reports: Path, replicates: Path, thresholds: list[float]) -> None:
-    """``adaptive`` at each threshold, on the trials already drawn."""
-    digests = load_digests(models)
-    initial = len(load_model(models, digests["metadata"]).likelihoods)
-    numbers, drawn = trials_of(read_table(reports))
-    path = strategies.belief_path(load_model(models, digests[WORLD]), drawn.reports)
-    tables = [
-        _replicates(
-            {"adaptive": strategies.stop_when_confident(path, initial, x)}, drawn.states, numbers
-        ).assign(threshold=x)
-        for x in np.unique(thresholds)
-    ]
+def sweep(
+    models: Path, seeds: Path, replicates: Path, length: int, thresholds: list[float], world: SensorWorld
+) -> None:
+    """``adaptive`` at each threshold, on the same trials."""
+    digests, numbers = load_digests(models), read_seeds(seeds)
+    truth, metadata = (load_model(models, digests[name]) for name in (WORLD, "metadata"))
+    drawn = scored_trials(truth, numbers, length, world)
+    path, tables = strategies.belief_path(truth, drawn.reports), []
+    for threshold in np.unique(thresholds):
+        forecasts = strategies.stop_when_confident(path, len(metadata.likelihoods), threshold)
+        tables.append(_replicates({"adaptive": forecasts}, drawn.states, numbers).assign(threshold=threshold))
     write_table(pd.concat(tables), replicates)
 
 
