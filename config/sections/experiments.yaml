@@ -14,9 +14,9 @@ experiments:                   # one entry for each model of yours; only `model`
     model: bundled:models/gridworld.md
     # world: my_world.py:Maze  # or another model file; by default the model itself
     steps: 16
-    episodes: 8
-    baseline: fixed
-    agents:
-      learner: {horizon: 4, observation_noise: 0.01, learn: [A], concentration: 4}
-      fixed: {horizon: 4, observation_noise: 0.01}
-    sweep: {world_observation_noise: [0.4, 0.2, 0.0]}
+    episodes: 10
+    agents:                    # two start with a vague likelihood, and one of them learns
+      learner: {horizon: 4, observation_noise: 0.9, learn: [A]}
+      vague: {horizon: 4, observation_noise: 0.9}
+      informed: {horizon: 4, observation_noise: 0.01}
+    sweep: {world_observation_noise: [0.0, 0.2, 0.4]}

@@ -113,7 +113,7 @@ def draw_alarms(alarms: pd.DataFrame, length: int, alpha: float) -> Figure:
 
 
 def _sweep_axis(axes: Axes, values: list[Any]) -> Sequence[Any]:
-    """Set up the x axis for the swept values, logarithmic if they span a wide range, and say where each is."""
+    """Set up the x axis, logarithmic if the swept values span a wide range, and say where each one is."""
     if isinstance(values[0], str | bool | np.bool_):
         axes.set_xticks(range(len(values)), map(str, values))
         axes.margins(x=0.2)
@@ -127,6 +127,4 @@ def _sweep_axis(axes: Axes, values: list[Any]) -> Sequence[Any]:
 
 
 def _spelt(condition: Mapping[str, Any]) -> str:
-    return ", ".join(
-        f"{key.replace('_', ' ')} {value}".removesuffix(".0") for key, value in condition.items()
-    )
+    return ", ".join(f"{key.replace('_', ' ')} {x}".removesuffix(".0") for key, x in condition.items())

@@ -97,8 +97,8 @@ def _finding(primary: pd.DataFrame, summary: pd.DataFrame, swept: list[str]) -> 
     )
     return (
         f"Holm's p is below 0.05 for {(primary['p_holm'] < 0.05).sum()} of {len(primary)} differences in "
-        f"{row['metric'].replace('_', ' ')}; the largest is {row['strategy']} minus {row['baseline']}{where}: "
-        f"{_estimate(row)}, p = {p_value(row['p_holm'])}."
+        f"{row['metric'].replace('_', ' ')}; the largest is {row['strategy']} minus {row['baseline']}"
+        f"{where}: {_estimate(row)}, p = {p_value(row['p_holm'])}."
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from math import ceil
 
 import numpy as np
 
@@ -34,6 +35,21 @@ def evidence_against(run: Trajectories) -> Array:
 def matched_world(model: Model, settings: AgentSettings) -> Model | Callable[[], World]:
     """The world that the agent believes in: its model or, for a learner, a draw from its Dirichlet prior."""
     return partial(PriorWorld, model, settings) if settings.learn else model
+
+
+def calibration_seeds(alpha: float) -> range:
+    """Seeds that no experiment can use: K of them, with (1 - alpha)^K <= 0.05."""
+    return range(2**63, 2**63 + ceil(np.log(0.05) / np.log1p(-alpha)))
+
+
+def learner_margin(peak: float, alpha: float) -> float:
+    """How far past ln(1 / alpha) a learner's ln E must go to raise an alarm.
+
+    Its counts only approximate the posterior, so Ville's inequality does not bind its evidence. Passing the
+    ``peak`` of K runs in worlds drawn from its prior has probability 1 / (K + 1) on average, and at most
+    alpha with 95% confidence.
+    """
+    return float(np.clip(peak + np.log(alpha) + 1e-9, 0, np.finfo(float).max))
 
 
 class PriorWorld:

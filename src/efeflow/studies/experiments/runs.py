@@ -1,22 +1,30 @@
 """Run one cell of an experiment on some seeds, and tabulate it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from efeflow.model.categorical import Model
+from efeflow.model.validation import Array
 from efeflow.settings.agent import AgentSettings
-from efeflow.simulation.loop import Trajectories, simulate
+from efeflow.simulation.loop import Trajectories, simulate, trajectory_bytes
 from efeflow.simulation.worlds import World
 from efeflow.stats.sequential import alarm_times
-from efeflow.studies.experiments.criticism import evidence_against, matched_world
+from efeflow.studies.experiments.criticism import (
+    calibration_seeds,
+    evidence_against,
+    learner_margin,
+    matched_world,
+)
 from efeflow.studies.experiments.scoring import STATE_SCORES, parameter_error, state_scores, utility
 from efeflow.studies.tidy import long_table
 
 METRICS = ("utility", *STATE_SCORES, "surprise", "information_gain", "impossible")
 BELIEF_STEPS = 100
+_CHUNK_BYTES = 2**26
+Place = Model | Callable[[], World]
 
 
 class Protocol(NamedTuple):
@@ -39,31 +47,50 @@ class Tables(NamedTuple):
 
 
 def run_cell(
-    agent: Model,
-    settings: AgentSettings,
-    world: Model | Callable[[], World],
-    seeds: Sequence[int],
-    protocol: Protocol,
-) -> Tables:
-    """The agent in the world, and again in the world that it believes in, to count false alarms."""
+    agent: Model, settings: AgentSettings, world: Place, seeds: range, protocol: Protocol
+) -> Iterator[Tables]:
+    """The agent in the world, and again where its model is right, a chunk of seeds at a time."""
     judge, steps, episodes, alpha, threads = protocol
+    size = max(1, _CHUNK_BYTES // trajectory_bytes(agent, 1, steps, episodes))
 
-    def run_in(place: Model | Callable[[], World]) -> Trajectories:
+    def chunks(many: range) -> Iterator[range]:
+        return (many[start : start + size] for start in range(0, len(many), size))
+
+    def run_in(place: Place, some: range) -> Trajectories:
         return simulate(
-            agent, settings, seeds=seeds, steps=steps, episodes=episodes, world=place, threads=threads
+            agent, settings, seeds=some, steps=steps, episodes=episodes, world=place, threads=threads
         )
 
-    run, known = run_in(world), world if isinstance(world, Model) else None
-    evidence = evidence_against(run)
-    matched = matched_world(agent, settings)
-    null_evidence = evidence if matched is world else evidence_against(run_in(matched))
+    matched, margin = matched_world(agent, settings), 0.0
+    if settings.learn:
+        peak = max(evidence_against(run_in(matched, some)).max() for some in chunks(calibration_seeds(alpha)))
+        margin = learner_margin(peak, alpha)
+    for some in chunks(seeds):
+        run = run_in(world, some)
+        evidence = evidence_against(run)
+        null_evidence = evidence if matched is world else evidence_against(run_in(matched, some))
+        times = [alarm_times(e - margin, alpha) for e in (evidence, null_evidence)]
+        known = world if isinstance(world, Model) else None
+        columns = _columns(run, known, judge) | {"log_evidence": evidence.reshape(run.actions.shape)}
+        means = {metric: columns[metric].reshape(len(some), -1).mean(axis=1) for metric in METRICS}
+        if (error := parameter_error(run, agent, known)) is not None:
+            means["parameter_error"] = error
+        yield Tables(
+            long_table({"seed": some, "episode": range(episodes), "step": range(steps)}, **columns),
+            long_table({"seed": some, "metric": means}, value=np.transpose(list(means.values()))).dropna(),
+            long_table({"world": ("actual", "matched"), "seed": some}, alarm_at=times),
+            _beliefs(run, some[0]),
+        )
+
+
+def _columns(run: Trajectories, world: Model | None, judge: Model) -> dict[str, Array]:
     states = () if run.states is None else np.moveaxis(run.states, -1, 0)
-    columns = {
+    return {
         **{f"state_{f}": state for f, state in enumerate(states)},
         **{f"observation_{m}": seen for m, seen in enumerate(np.moveaxis(run.observations, -1, 0))},
         "action": run.actions,
         "utility": utility(run.observations, judge),
-        **state_scores(run, known),
+        **state_scores(run, world),
         "surprise": run.surprise,
         "impossible": np.isinf(run.surprise),
         "risk": run.risk,
@@ -71,18 +98,7 @@ def run_cell(
         "information_gain": run.information_gain,
         "expected_utility": run.utility,
         "expected_novelty": run.novelty,
-        "log_evidence": evidence.reshape(run.actions.shape),
     }
-    means = {metric: columns[metric].reshape(len(seeds), -1).mean(axis=1) for metric in METRICS}
-    if (error := parameter_error(run, agent, known)) is not None:
-        means["parameter_error"] = error
-    times = [alarm_times(evidence, alpha), alarm_times(null_evidence, alpha)]
-    return Tables(
-        long_table({"seed": seeds, "episode": range(episodes), "step": range(steps)}, **columns),
-        long_table({"seed": seeds, "metric": means}, value=np.transpose(list(means.values()))).dropna(),
-        long_table({"world": ("actual", "matched"), "seed": seeds}, alarm_at=times),
-        _beliefs(run, seeds[0]),
-    )
 
 
 def _beliefs(run: Trajectories, seed: int) -> pd.DataFrame:
