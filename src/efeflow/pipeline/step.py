@@ -5,6 +5,7 @@ name is always whole.
 """
 
 import contextlib
+import gc
 import glob
 import inspect
 import json
@@ -13,7 +14,7 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -33,7 +34,7 @@ def run_job(job: dict[str, Any]) -> None:
     results = Path(job["results"])
     recorded = provenance.recorded_digests(provenance.read_records(results))
     upstream = provenance.intact_digests(_paths(job["input"]), recorded)
-    function = getattr(import_module(step_module(job["step"])), job["step"].partition(":")[2])
+    function = _load(job["step"])
     extras = {"threads": job["threads"]} if "threads" in inspect.signature(function).parameters else {}
     targets = _paths(job["output"])
     drafts = {
@@ -71,6 +72,15 @@ def run_job(job: dict[str, Any]) -> None:
         for target in targets:
             shutil.rmtree(_draft(target).parent, ignore_errors=True)
     provenance.refresh_manifest(results)
+
+
+def _load(step: str) -> Callable[..., None]:
+    """Import a step. Imports leave no garbage, and looking for some takes a third of a short job."""
+    gc.disable()
+    module = import_module(step_module(step))
+    gc.freeze()
+    gc.enable()
+    return getattr(module, step.partition(":")[2])
 
 
 def _paths(files: Files) -> list[Path]:
