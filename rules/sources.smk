@@ -11,15 +11,12 @@ wildcard_constraints:
     crowd="|".join(map(re.escape, CONFIG.sources)),
 
 
-def of_crowd(value):
-    """A param or resource that is a function of the entry's settings."""
-    return lambda wildcards: value(CONFIG.sources[wildcards.crowd])
-
-
-def crowd_size(entry):
-    """Roughly, millions of reports."""
-    path = entry.reports.path
-    return path.stat().st_size / (3e6 if path.suffix == ".parquet" else 12e6)
+# A param or resource that is a function of the entry's settings.
+of_crowd = lambda value: lambda wildcards: value(CONFIG.sources[wildcards.crowd])
+# Roughly, millions of reports.
+crowd_size = lambda entry: entry.reports.path.stat().st_size / (
+    3e6 if entry.reports.path.suffix == ".parquet" else 12e6
+)
 
 
 rule sources_label:

@@ -65,6 +65,7 @@ def test_the_smallest_tables_give_finite_results(reports, truth):
         ({"reports": reports_of((0, "a", "x"), (None, "b", "y"))}, "row 1 .* an item and a source"),
         ({"reports": SMALL.assign(report="yes")}, "fewer than two labels"),
         ({"reports": reports_of(*((i, i, i) for i in range(300)))}, "300 distinct labels"),
+        ({"reports": reports_of((0, "a", "Yes."), (0, "b", "yes"))}, "both 'Yes.' and 'yes'"),
         ({"classes": ["yes", "maybe"]}, "row 0 .*'no'.* not one of `classes`"),
         ({"truth": truth_of((0, "no"), (0, "no"), (0, "yes"))}, "row 2 .* another gold label"),
         ({"truth": truth_of(("x0", "no"))}, "none of its items has a report"),

@@ -186,15 +186,15 @@ class ConfusionFit:
     symmetric: bool = False
 
     @cached_property
-    def prior_concentration(self) -> Floats:
-        """The Dirichlet posterior [truth] of the class frequencies."""
+    def _class_counts(self) -> Floats:
+        """Expected items of each class, plus one."""
         counts = np.einsum("iy->y", self.membership)
         return 1 + (np.full_like(counts, counts.mean()) if self.symmetric else counts)
 
     @property
     def prior(self) -> Floats:
         """The class frequencies D[truth]."""
-        return self.prior_concentration / self.prior_concentration.sum()
+        return self._class_counts / self._class_counts.sum()
 
     @cached_property
     def confusion(self) -> Floats:
@@ -209,24 +209,9 @@ class ConfusionFit:
         return confusion
 
     @property
-    def concentration(self) -> Floats:
-        """The Dirichlet posterior [source, report, truth] of each column.
-
-        A symmetric fit has one Beta posterior per source, which every column repeats.
-        """
-        totals = self._counts.totals[:, None]
-        if self.symmetric:
-            return self.confusion * (totals.sum(axis=2, keepdims=True) + _ACCURACY_STRENGTH)
-        return self.confusion * (totals + _CELL_STRENGTH * self.reports.n_classes)
-
-    @property
     def accuracy(self) -> Floats:
         """Each source's probability of reporting the true class."""
         return np.einsum("syy,y->s", self.confusion, self.prior)
-
-    def posterior(self, reports: Reports) -> Floats:
-        """p(y | reports) [item, truth], uncalibrated."""
-        return softmax(log_joint(reports, self.confusion, self.prior))
 
     def own_log_joint(self) -> Floats:
         """``log_joint`` of the fitted reports, without building the sources' whole matrices."""
@@ -237,7 +222,7 @@ class ConfusionFit:
 
     def held_out_log_prior(self) -> Floats:
         """ln D [item, truth], as estimated without the item."""
-        return np.log(_normalised(self.prior_concentration - self.membership))
+        return np.log(_normalised(self._class_counts - self.membership))
 
     def held_out_log_likelihoods(self) -> Iterator[tuple[slice, Reports, Floats]]:
         """ln A_s[o, y] [pair, truth], as estimated without the pair's own item, for each block of items.

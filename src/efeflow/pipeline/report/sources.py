@@ -53,7 +53,9 @@ def _section(folder: Path, name: str, entry: SourceSet) -> Section:
             scores,
         ),
         Picture(folder / "figures" / "strategies.png", "The strategies, on held-out items."),
-        table("contrasts", "Paired differences over splits.", contrast_table(read("contrasts"))),
+        Table(
+            f"sources_{name}_contrasts", "Paired differences over splits.", contrast_table(read("contrasts"))
+        ),
         Picture(
             folder / "figures" / "frontier.png",
             "The frontier of cost and quality, and calibration.",

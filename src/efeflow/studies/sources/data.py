@@ -1,5 +1,6 @@
 """From tables of reports and gold labels to integer codes, refusing what cannot be meant."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -60,6 +61,11 @@ def encode(
         known = _coded(pd.Series(list(classes)))[1]
         report = _positions(reports["report"], known)
         _refuse(reports, given & (report < 0), names[0], "the report is not one of `classes`")
+    elif alike := _alike(known, known):
+        raise InputError(
+            f"{names[0]}: the reports hold both {alike[0]!r} and {alike[1]!r}; spell them alike or, if they "
+            "are two classes, list every label under `classes`"
+        )
     _check_sizes(len(items), len(sources), known, names[0])
     coded = Reports.from_rows(item[given], source[given], report[given], len(items), len(sources), len(known))
     notes = []
@@ -67,10 +73,6 @@ def encode(
         notes.append(
             f"{repeats:,} reports repeat an (item, source) pair; each pair counts as one report, "
             "shared among its answers."
-        )
-    if classes is None and (alike := _alike(known, known)):
-        notes.append(
-            f"The labels {alike[0]!r} and {alike[1]!r} differ only in case, and count as two classes."
         )
     if "time" in reports:
         item = item[reports["time"].reset_index(drop=True).sort_values(kind="stable").index]
@@ -138,9 +140,13 @@ def _positions(column: pd.Series, among: pd.Index) -> Indices:
 
 
 def _alike(labels: pd.Index, classes: pd.Index) -> tuple[str, str] | None:
-    """A label and a class that differ in case alone."""
-    folded = {str(name).casefold(): str(name) for name in classes}
-    pairs = ((str(label), folded.get(str(label).casefold(), str(label))) for label in labels)
+    """A label and a class that are probably one word typed in two ways."""
+
+    def plain(label: object) -> str:
+        return unicodedata.normalize("NFKC", str(label)).casefold().strip().removesuffix(".")
+
+    spellings = {plain(name): str(name) for name in classes}
+    pairs = ((str(label), spellings.get(plain(label), str(label))) for label in labels)
     return next((pair for pair in pairs if pair[0] != pair[1]), None)
 
 

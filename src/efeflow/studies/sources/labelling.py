@@ -144,9 +144,10 @@ def _alarms(
     if np.isfinite(seen.get("overconfidence", np.nan)):
         known = whole.beliefs.labels >= 0
         own = whole.beliefs.uncalibrated[known]
+        claimed = own.max(axis=1).mean()
         right = (own.argmax(axis=1) == whole.beliefs.labels[known]).mean()
         yield (
-            f"The gold labels refute the model of independent sources: it claims {own.max(axis=1).mean():.0%} "
+            f"The gold labels refute the model of independent sources: it claims {claimed:.0%} "
             f"and is right on {right:.0%}. The calibrated probabilities claim "
             f"{whole.beliefs.probabilities[known].max(axis=1).mean():.0%}."
         )

@@ -51,8 +51,8 @@ def change_evidence(scores: Floats, rng: np.random.Generator) -> Floats:
 def overconfidence_evidence(learned: Learned) -> Floats:
     """ln E_t against "the uncalibrated model is wrong at most a little more often than it claims".
 
-    With e the tolerated probability of an error, a bet that pays 1 / e on a wrong label is at best fair. Items
-    without a gold label leave the evidence as it is.
+    With e the tolerated probability of an error, a bet that pays 1 / e on a wrong label is at best fair.
+    Items without a gold label leave the evidence as it is.
     """
     labels = learned.beliefs.labels
     known = labels >= 0
