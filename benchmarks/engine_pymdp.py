@@ -9,6 +9,7 @@ import numpy as np
 from pymdp import control, inference, learning
 from pymdp.agent import Agent
 from pymdp.envs import PymdpEnv, rollout
+from pymdp.planning.si import si_policy_search
 from scipy.special import logsumexp
 
 from efeflow import AgentSettings, Model
@@ -65,7 +66,7 @@ def agent_planner(model: Model, horizon: int, batch: int) -> Callable[..., Any]:
 
 
 def scanned_loop(model: Model, settings: AgentSettings, world: Model) -> Callable[..., Any]:
-    """A hand-written scan over the functional API, on uniforms ``[runs, steps, (state, outcome, action)]``."""
+    """A scan over the functional API, on uniforms ``[runs, steps, (state, outcome, action)]``."""
     A, B, C, D = _tensors(model)
     (true_A,), (true_B,), _, (true_D,) = _tensors(world)
     policies = _policies(model, settings.horizon)
@@ -92,7 +93,7 @@ def scanned_loop(model: Model, settings: AgentSettings, world: Model) -> Callabl
                 history,
                 A_dependencies=[[0]],
                 categorical_obs=True,
-                num_obs=model.num_obs,
+                num_obs=list(model.num_obs),
                 lr=1.0,
             )
         beliefs = [history[0][-1]]
@@ -139,8 +140,6 @@ def rollout_loop(model: Model, settings: AgentSettings, runs: int, steps: int) -
 
 def sophisticated_posterior(model: Model, settings: AgentSettings) -> np.ndarray:
     """The first action's distribution after pymdp's tree search from D, with nothing pruned."""
-    from pymdp.planning.si import si_policy_search
-
     search = si_policy_search(
         horizon=settings.horizon,
         max_nodes=1000,

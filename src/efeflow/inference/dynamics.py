@@ -63,9 +63,11 @@ def _expect(values: Array, q: Array) -> Array:
     return np.einsum("sn,smn->mn", np.ascontiguousarray(values.T), q.reshape(len(q), -1, len(values))).ravel()
 
 
-def _negative_entropy(p: Array) -> Array:
-    """sum p ln p down each column of a positive ``p``."""
-    return np.einsum("om,om->m", p, np.log(p))
+def _sum_p_log_p(rows: Array, outcomes: int) -> Array:
+    """sum p ln p over the first ``outcomes`` rows, which are positive, plus any others. Overwrites ``rows``."""
+    p = rows[:outcomes]
+    p *= np.log(p)
+    return np.ones(len(rows), rows.dtype) @ rows
 
 
 @dataclass(frozen=True)
@@ -150,11 +152,7 @@ class Dynamics:
         step = min(step, len(self._state_costs) - 1)
         if self._shortcuts:
             product = (self._shortcuts[step] @ q).reshape(-1, self.n_actions * q.shape[1])
-            if not self.objective.entropy:
-                return product[0]
-            G = _negative_entropy(product[:-1])
-            G += product[-1]
-            return G
+            return _sum_p_log_p(product, len(product) - 1)
         successors = self.successors(q) if successors is None else successors
         G = _expect(self._state_costs[step], successors)
         if self.objective.entropy:
@@ -166,7 +164,7 @@ class Dynamics:
     def _negative_outcome_entropy(self, predicted: Array) -> Array:
         outcomes = self.likelihood @ predicted
         outcomes += _TINY
-        return _negative_entropy(outcomes)
+        return _sum_p_log_p(outcomes, len(outcomes))
 
     def terms(self, predicted: Array) -> EfeTerms:
         """The terms of G for one step that leads to ``predicted[s, n]``."""

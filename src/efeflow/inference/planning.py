@@ -64,9 +64,11 @@ def policy_costs(dynamics: Dynamics, q: Array, horizon: int, threads: int = 1) -
             q, so_far, step = successors, G.ravel(), step + 1
         return so_far
 
-    return descend(q, None, 0, threads).reshape(-1, q.shape[1])
+    large = q.shape[1] * dynamics.n_actions ** (horizon - 1) * dynamics.width > _PARALLEL
+    return descend(q, None, 0, threads if large else 1).reshape(-1, q.shape[1])
 
 
+@lru_cache(maxsize=8)
 def policy_order(part: Part, horizon: int) -> Array:
     """For each joint policy, in ``itertools.product`` order, its row in the part's ``policy_costs``."""
     order = np.zeros(1, np.int32)
@@ -76,8 +78,8 @@ def policy_order(part: Part, horizon: int) -> Array:
 
 
 @lru_cache(maxsize=8)
-def _parts(model: Model) -> list[Part]:
-    return independent_parts(model)
+def _parts(model: Model) -> tuple[Part, list[Part]]:
+    return whole(model), independent_parts(model)
 
 
 #: A model never changes, so the operators of the latest few are kept.
@@ -86,9 +88,9 @@ _dynamics = lru_cache(maxsize=32)(Dynamics.of)
 
 def _factorise(model: Model, beliefs: Array) -> list[tuple[Part, Array]]:
     """Each independent part with its beliefs ``[n, s]``, or the whole model if the beliefs couple them."""
-    parts = _parts(model)
+    joint, parts = _parts(model)
     if len(parts) == 1:
-        return [(parts[0], beliefs)]
+        return [(joint, beliefs)]
     marginals = [model.marginal(beliefs, *part.factors) for part in parts]
     product = np.ones((), beliefs.dtype)
     for part, marginal in zip(parts, marginals, strict=True):
@@ -96,7 +98,7 @@ def _factorise(model: Model, beliefs: Array) -> list[tuple[Part, Array]]:
             -1, *(n if f in part.factors else 1 for f, n in enumerate(model.num_states))
         )
     if np.abs(product.reshape(beliefs.shape) - beliefs).sum(axis=1).max() > 64 * np.finfo(beliefs.dtype).eps:
-        return [(whole(model), beliefs)]
+        return [(joint, beliefs)]
     return [(part, q.reshape(len(q), -1)) for part, q in zip(parts, marginals, strict=True)]
 
 
@@ -111,10 +113,9 @@ def _score(model: Model, beliefs: ArrayLike | None, horizon: int, objective: Obj
     scores = []
     with single_threaded_blas() as cores:
         for part, q in _factorise(model, rows):
-            dynamics = _dynamics(part.model, start.dtype, objective)
-            entries = len(q) * dynamics.n_actions ** (horizon - 1) * dynamics.width
-            G = policy_costs(dynamics, q.T, horizon, cores if entries > _PARALLEL else 1)
-            scores.append(G.take(policy_order(part, horizon), axis=0))
+            G = policy_costs(_dynamics(part.model, start.dtype, objective), q.T, horizon, cores)
+            in_order = horizon == 1 and part.model is model
+            scores.append(G if in_order else G.take(policy_order(part, horizon), axis=0))
     return sum(scores[1:], scores[0]).T.reshape(*start.shape[:-1], policies)
 
 

@@ -4,43 +4,46 @@ BLAS is held to one thread and the work is split here instead. BLAS's own thread
 is many times slower on a busy machine, and their number changes the last digits of a product.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from functools import cache
 from threading import Lock
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-_lock = Lock()
-_holders: list[list[int]] = []
 
+class _BlasLimit:
+    """Holds BLAS to one thread while any caller is inside, and gives the number of threads that it had."""
 
-@cache
-def _libraries() -> list[Any]:
-    return ThreadpoolController().select(user_api="blas").lib_controllers
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._callers = 0
+        self._libraries = ThreadpoolController().select(user_api="blas").lib_controllers
+        self._before: list[int] = []
 
+    def __enter__(self) -> int:
+        with self._lock:
+            if not self._callers:
+                self._before = [library.get_num_threads() for library in self._libraries]
+                for library in self._libraries:
+                    library.set_num_threads(1)
+            self._callers += 1
+        return min(self._before, default=1)
 
-@contextmanager
-def single_threaded_blas() -> Iterator[int]:
-    """Hold BLAS to one thread, and yield the number that it had: the cores that this process may use."""
-    with _lock:
-        before = _holders[0] if _holders else [library.get_num_threads() for library in _libraries()]
-        _holders.append(before)
-        for library in _libraries():
-            library.set_num_threads(1)
-    try:
-        yield min(before, default=1)
-    finally:
-        with _lock:
-            _holders.pop()
-            if not _holders:
-                for library, threads in zip(_libraries(), before, strict=True):
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._callers -= 1
+            if not self._callers:
+                for library, threads in zip(self._libraries, self._before, strict=True):
                     library.set_num_threads(threads)
+
+
+#: ``with single_threaded_blas() as cores``, where ``cores`` honours OMP_NUM_THREADS and the CPU affinity.
+single_threaded_blas = cache(_BlasLimit)
 
 
 def spread(function: Callable[[Job], Result], jobs: Sequence[Job], threads: int) -> list[Result]:

@@ -1,7 +1,7 @@
 """Splitting a model into parts that share no factor, and so can be inferred and planned apart."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,7 +9,8 @@ from efeflow.model.categorical import Model
 from efeflow.model.validation import Array
 
 
-class Part(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Part:
     """Some factors and modalities of a model, as a model; ``actions[a]`` is its share of joint action a."""
 
     model: Model

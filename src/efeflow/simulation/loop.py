@@ -25,7 +25,8 @@ from efeflow.simulation.worlds import ModelWorlds, UserWorlds, World, check_worl
 
 #: Array entries that one step of a block should compute: enough to hide the cost of calling numpy.
 _BLOCK_WORK = 2**21
-_WIDEST_BLOCK = 512
+#: Round numbers of seeds fill these, and unlike powers of two they do not make rows collide in the cache.
+_WIDTHS = (500, 250, 100, 50, 30, 10, 5, 2, 1)
 
 
 class Trajectories(NamedTuple):
@@ -162,7 +163,7 @@ def simulate(
     with single_threaded_blas() as cores:
         blueprint = Blueprint(model, settings or AgentSettings(), dtype)
         shared = ModelWorlds(world) if isinstance(world, Model) else world
-        width = min(_WIDEST_BLOCK, 2 ** max(0, (_BLOCK_WORK // blueprint.size.work).bit_length() - 1))
+        width = next((n for n in _WIDTHS if n * blueprint.size.work <= _BLOCK_WORK), 1)
         blocks = _blocks(chosen, width)
         threads = cores if threads is None else as_count(threads, "threads")
         results = spread(
