@@ -157,7 +157,8 @@ rule experiments_figures:
         beliefs=f"{EXPERIMENT}/beliefs.parquet",
     output:
         figures=figure_files(
-            f"{EXPERIMENT}/figures", {name: text for name, text in EXPERIMENT_FIGURES.items() if name != "sweep"}
+            f"{EXPERIMENT}/figures",
+            {name: text for name, text in EXPERIMENT_FIGURES.items() if name != "sweep"},
         ),
     log:
         "logs/experiments/{experiment}/figures.log",

@@ -110,6 +110,11 @@ def test_a_wrong_model_is_caught_and_a_right_one_seldom_is():
     assert rates["matched"] <= 0.05
 
 
+def test_a_model_that_misses_only_the_order_of_outcomes_is_caught():
+    sticky = Model(np.eye(2), WEATHER.B)
+    assert alarm_rates(run(sticky.with_noise(transition=1), sticky, 100, 80))["actual"] > 0.9
+
+
 def test_a_ruled_out_outcome_is_counted_and_raises_an_alarm_at_once():
     perfect = Model(np.eye(2))
     tables = run(perfect, perfect.with_noise(observation=0.5), 10, 40, impossible="ignore")
@@ -147,8 +152,11 @@ def test_states_are_not_scored_in_a_world_with_other_states():
 
 def test_the_primary_contrasts_follow_the_model_and_the_baseline():
     acting = Model(SENSOR, np.stack([np.eye(2)] * 2, axis=-1))
-    metrics = [primary_metric(m, ["brier"]) for m in (WEATHER, acting, acting.replace(C=[[0, 1]]))]
+    metrics = [
+        primary_metric(m, ["brier", "surprise"]) for m in (WEATHER, acting, acting.replace(C=[[0, 1]]))
+    ]
     assert metrics == ["surprise", "brier", "utility"]
+    assert primary_metric(WEATHER, ["brier"]) == "brier"
     assert [c[1:3] for c in comparisons("abc", ["brier"], "brier", None)] == [("a", "b"), ("a", "c")]
     assert [c[1:3] for c in comparisons("abc", ["brier"], "brier", "b")] == [("a", "b"), ("c", "b")]
     with pytest.raises(InputError, match="'z' is not one of the agents"):

@@ -53,6 +53,16 @@ def run_steps(folder, **settings):
     return entry
 
 
+def draw(folder, entry):
+    paths = [folder / f"{name}.pdf" for name in EXPERIMENT_FIGURES if name != "sweep"]
+    tables = [folder / f"{name}.parquet" for name in ("trials", "summary", "alarms", "beliefs")]
+    figures.run(*tables, paths, entry.model, list(entry.sweep), entry.alpha)
+    if entry.sweep:
+        paths.append(folder / "sweep.pdf")
+        figures.sweep(tables[1], paths[-1:], list(entry.sweep), entry.metric)
+    assert all(path.read_bytes().startswith(b"%PDF") for path in paths)
+
+
 @pytest.fixture(scope="module")
 def tutorial(new_workflow):
     workflow = new_workflow()
@@ -125,20 +135,16 @@ def test_a_noisy_sweep_is_stored_drawn_and_reported(tmp_path):
     for column, noise in {"agent_model": 0.1, "world_model": 0.5}.items():
         stored = load_model(folder / "models", cell[column])
         np.testing.assert_allclose(stored.likelihoods[0], (1 - noise) * maze.likelihoods[0] + noise / 3)
-    paths = [folder / f"{name}.pdf" for name in EXPERIMENT_FIGURES]
-    tables = [folder / f"{name}.parquet" for name in ("trials", "summary", "alarms", "beliefs")]
-    figures.run(*tables, [path for path in paths if path.stem != "sweep"], entry.model, list(sweep), 0.05)
-    figures.sweep(tables[1], [folder / "sweep.pdf"], list(sweep), None)
-    assert all(path.read_bytes().startswith(b"%PDF") for path in paths)
+    draw(folder, entry)
     (section,) = report.sections(tmp_path, Config(experiments={"x": entry}))
     assert "of 4 differences in utility" in section.finding
     assert any("Surprise is infinite" in getattr(block, "text", "") for block in section.blocks)
 
 
 def test_agents_meet_the_same_luck_and_a_filter_beats_its_halves(tmp_path):
-    model = efeflow.Model([[0.8, 0.2], [0.2, 0.8]], [[0.95, 0.05], [0.05, 0.95]])
+    model = efeflow.Model([[0.8, 0.2], [0.2, 0.8]], [[0.95, 0.05], [0.05, 0.95]], [[0, 1], [1, 0], [0, 0]])
     efeflow.write_model(model, tmp_path / "hmm.npz")
-    run_steps(tmp_path, model=tmp_path / "hmm.npz", seeds=20, steps=100)
+    draw(tmp_path, run_steps(tmp_path, model=tmp_path / "hmm.npz", seeds=20, steps=100))
     trials, contrasts = (read_table(tmp_path / f"{name}.parquet") for name in ("trials", "contrasts"))
     assert (trials.groupby(["seed", "step"])["observation_0"].nunique() == 1).all()
     primary = contrasts.query("family == 'primary'")

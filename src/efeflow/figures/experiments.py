@@ -38,7 +38,8 @@ def agent_legend(figure: Figure, axes: Axes) -> None:
 
 def informative(table: pd.DataFrame, metrics: Sequence[str], most: int) -> list[str]:
     """The first of a summary's ``metrics`` that are finite and differ between its rows; at least one."""
-    means = {metric: in_units(table, metric)["mean"].dropna().round(9) for metric in metrics}
+    infinite = set(table.loc[np.isinf(table["mean"]), "metric"])
+    means = {m: in_units(table, m)["mean"].dropna().round(9) for m in metrics if m not in infinite}
     varied = [metric for metric, values in means.items() if values.nunique() > 1]
     return (varied or [metric for metric, values in means.items() if len(values)])[:most]
 

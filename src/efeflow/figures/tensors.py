@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator
 
 from efeflow.figures.style import COLOURS, GREY, new_figure, plain
 from efeflow.model.categorical import Model
+from efeflow.model.gnn.writer import part_names
 
 MAX_PARTS = 4  # modalities, and factors
 MAX_CONTROLS = 5
@@ -39,8 +40,8 @@ def draw_tensors(model: Model, modalities: Sequence[str] = (), factors: Sequence
 
     ``modalities`` and ``factors`` name the parts. The figure says so if there are too many to show.
     """
-    modalities = [plain(name) for name in modalities or _numbered("m", len(model.num_obs))]
-    factors = [plain(name) for name in factors or _numbered("f", len(model.num_states))]
+    modalities = [plain(name) for name in modalities or part_names(model)[0]]
+    factors = [plain(name) for name in factors or part_names(model)[1]]
 
     def states(parents: Sequence[int], word: str) -> str:
         return " × ".join(factors[f] for f in parents) if len(factors) > 1 else word
@@ -72,15 +73,13 @@ def draw_tensors(model: Model, modalities: Sequence[str] = (), factors: Sequence
     for axes in grid.flat[len(panels) :]:
         axes.remove()
     scale = {"location": "bottom", "shrink": 0.35, "aspect": 30, "fraction": 0.04, "pad": 0.02}
-    figure.colorbar(grid[0, 0].images[0], ax=figure.axes, label="probability in A and B", **scale)
+    figure.colorbar(
+        grid[0, 0].images[0], ax=grid.flat[: len(panels)], label="probability in A and B", **scale
+    )
     if max(len(modalities), len(factors)) > MAX_PARTS or max(model.num_controls) > MAX_CONTROLS:
         shown = f"At most {MAX_PARTS} modalities, {MAX_PARTS} factors and {MAX_CONTROLS} actions are shown."
         figure.suptitle(shown, size=8, color=GREY)
     return figure
-
-
-def _numbered(letter: str, count: int) -> list[str]:
-    return [f"{letter}{k}" for k in range(count)] if count > 1 else [""]
 
 
 def _draw_preference(axes: Axes, values: np.ndarray, title: str) -> None:

@@ -8,7 +8,7 @@ from efeflow.errors import InputError
 from efeflow.model.categorical import Model
 from efeflow.model.gnn.document import MAX_CHARACTERS
 from efeflow.model.gnn.reader import Reading, interpret_gnn
-from efeflow.model.gnn.writer import format_gnn
+from efeflow.model.gnn.writer import format_gnn, part_names
 from efeflow.model.limits import check_size
 from efeflow.model.npz import read_npz, write_npz
 
@@ -26,8 +26,7 @@ def inspect_model(path: str | PathLike[str]) -> Reading:
             raise InputError("there is no such file")
         if path.suffix.lower() == ".npz":
             model = read_npz(path)
-            modalities = [f"m{m}" for m in range(len(model.num_obs))]
-            return Reading(model, modalities, [f"f{f}" for f in range(len(model.num_states))], [])
+            return Reading(model, *part_names(model), [])
         check_size(path.stat().st_size, MAX_CHARACTERS, "bytes of GNN", "save the model as .npz")
         text = path.read_text(encoding="utf-8")
     except UnicodeError:

@@ -26,11 +26,16 @@ _TERMS = {
 _TOO_LARGE = "characters of GNN", "save the model as .npz"
 
 
+def part_names(model: Model) -> tuple[list[str], list[str]]:
+    """The names m0, m1, ... of the modalities and f0, f1, ... of the factors; blank for a plain model."""
+    if model.A_dependencies == model.B_dependencies == ((0,),):
+        return [""], [""]
+    return [f"m{m}" for m in range(len(model.num_obs))], [f"f{f}" for f in range(len(model.num_states))]
+
+
 def format_gnn(model: Model, name: str = "", annotation: str = "") -> str:
     """The GNN text of a model. Equal arguments give equal text; ``name`` defaults to the model's own."""
-    plain = model.A_dependencies == model.B_dependencies == ((0,),)
-    modalities = ["" if plain else f"_m{m}" for m in range(len(model.num_obs))]
-    factors = ["" if plain else f"_f{f}" for f in range(len(model.num_states))]
+    modalities, factors = ([part and f"_{part}" for part in parts] for parts in part_names(model))
     controlled = [f for f, count in zip(factors, model.num_controls, strict=True) if count > 1]
     tensors = _tensors(model, modalities, factors)
     check_size(sum(len("0.0, ") * tensor.size for tensor in tensors.values()), MAX_CHARACTERS, *_TOO_LARGE)
@@ -54,7 +59,7 @@ def format_gnn(model: Model, name: str = "", annotation: str = "") -> str:
     }
     if model.preference_steps:
         parameters["c_tensor_order"] = TIME_OUTCOME
-    if not plain:
+    if any(factors):
         for label, sources in parents.items():
             parameters[f"{label}_factors"] = ", ".join(f"f{f}" for f in sources) or "none"
     bodies = (

@@ -16,18 +16,22 @@ from efeflow.stats.sequential import log_evidence
 
 
 def evidence_against(run: Trajectories) -> Array:
-    """ln E ``[seed, episodes * steps]`` against the predictions: the mean of one e-process for each modality.
+    """ln E ``[seed, episodes * steps]`` against the predictions: the mean of two e-processes per modality.
 
+    One looks for errors that follow an action, and one for errors that follow an action and an outcome.
     A mean stays valid however the modalities depend on each other, which a product would not.
     """
     seeds = len(run.actions)
-    last_action = np.zeros_like(run.actions)  # 0 at the start of an episode
-    last_action[..., 1:] = run.actions[..., :-1] + 1
-    observed = run.observations.reshape(seeds, -1, len(run.predicted))
-    each = [
-        log_evidence(p.reshape(seeds, -1, p.shape[-1]), observed[..., m], last_action.reshape(seeds, -1))
-        for m, p in enumerate(run.predicted)
-    ]
+
+    def previous(values: Array) -> Array:
+        """One more than the value a step earlier, and 0 at the start of an episode."""
+        return np.pad(values[..., :-1] + 1, [(0, 0), (0, 0), (1, 0)]).reshape(seeds, -1)
+
+    each, action = [], previous(run.actions)
+    for p, seen in zip(run.predicted, np.moveaxis(run.observations, -1, 0), strict=True):
+        predicted, observed = p.reshape(seeds, -1, p.shape[-1]), seen.reshape(seeds, -1)
+        for context in (action, action * (p.shape[-1] + 1) + previous(seen)):
+            each.append(log_evidence(predicted, observed, context))
     ruled_out = np.logical_or.accumulate(np.isinf(run.surprise).reshape(seeds, -1), axis=1)
     return np.where(ruled_out, np.inf, np.logaddexp.reduce(each, axis=0) - np.log(len(each)))
 

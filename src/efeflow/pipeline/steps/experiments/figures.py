@@ -31,7 +31,7 @@ def run(
     filters = [(key, "in", values) for key, values in condition.items()]
 
     def shown(table: pd.DataFrame) -> pd.DataFrame:
-        return table[table[swept].isin(condition).all(axis=1)]
+        return table.merge(pd.DataFrame(condition)) if swept else table
 
     columns = ["strategy", "seed", "episode", "step", *experiments_steps.TERMS, *experiments_steps.CURVES]
     first = posteriors["seed"][0]

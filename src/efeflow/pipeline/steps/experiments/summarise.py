@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from efeflow.pipeline.model_store import load_model
 from efeflow.pipeline.steps.statistics import summarise
 from efeflow.pipeline.tables import read_table
@@ -20,7 +22,9 @@ def run(
     metric: str | None,
 ) -> None:
     """Write the summary and the paired contrasts."""
-    cells, measured = read_table(design), list(read_table(replicates, ["metric"])["metric"].unique())
-    metric = metric or primary_metric(load_model(models, cells["base_model"][0]), measured)
+    cells, values = read_table(design), read_table(replicates, ["metric", "value"])
+    measured = list(values["metric"].unique())
+    finite = set(measured) - set(values.loc[np.isinf(values["value"]), "metric"])
+    metric = metric or primary_metric(load_model(models, cells["base_model"][0]), finite)
     wanted = comparisons(list(cells["strategy"].unique()), measured, metric, baseline)
     summarise(replicates, summary, settings, contrasts, tuple(wanted))
