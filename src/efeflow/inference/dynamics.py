@@ -4,9 +4,9 @@ Beliefs are columns, ``q[s, m]``, so that every pass over them runs along memory
 action, then by column, which makes ``[s, a, m]`` the next step's ``[s, a * m]`` without a copy.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +21,8 @@ from efeflow.model.validation import Array
 
 #: Added to p so that p ln p is 0 at 0. It is below the rounding of any sum that it enters.
 _TINY = 1e-24
+#: The most multiplications that are spent on forming A B for a model that all runs share.
+_FUSING = 2**31
 
 
 class Objective(NamedTuple):
@@ -39,21 +41,19 @@ OBJECTIVES = {
 }
 
 
-def outcome_values(model: Model, likelihoods: Sequence[Array]) -> tuple[Array, Array]:
-    """Ambiguity H(o | s) as ``[..., s]`` and utility E[ln p_C(o) | s] as ``[..., steps of C, s]``.
+def sum_over_modalities(model: Model, values: Iterable[Array]) -> Array:
+    """Add up ``values[m][..., *states]`` as ``[..., s]``. Given the state, modalities are independent."""
+    return reduce(np.add, map(model.over_states, values, model.A_dependencies))
 
-    Modalities are independent given the state, so both are sums over ``likelihoods[m][..., o, *states]``.
-    """
-    ambiguity: Any = 0
-    utility: Any = 0
+
+def expected_utility(model: Model, likelihoods: Sequence[Array]) -> Array:
+    """E[ln p_C(o) | s] under ``likelihoods[m][..., o, *states]``, as ``[..., steps of C, s]``."""
+    values = []
     for table, parents, C in zip(likelihoods, model.A_dependencies, model.preferences, strict=True):
-        axis = table.ndim - len(parents) - 1
-        ambiguity = ambiguity + model.over_states(entropy(table, axis), parents)
-        flat = np.atleast_2d(log_softmax(C)).astype(table.dtype) @ table.reshape(*table.shape[: axis + 1], -1)
-        utility = utility + model.over_states(
-            flat.reshape(*flat.shape[:-1], *table.shape[axis + 1 :]), parents
-        )
-    return ambiguity, utility
+        split = table.ndim - len(parents)
+        flat = np.atleast_2d(log_softmax(C)).astype(table.dtype) @ table.reshape(*table.shape[:split], -1)
+        values.append(flat.reshape(*flat.shape[:-1], *table.shape[split:]))
+    return sum_over_modalities(model, values)
 
 
 def _expect(values: Array, q: Array) -> Array:
@@ -64,10 +64,16 @@ def _expect(values: Array, q: Array) -> Array:
 
 
 def _sum_p_log_p(rows: Array, outcomes: int) -> Array:
-    """sum p ln p over the first ``outcomes`` rows, which are positive, plus any others. Overwrites ``rows``."""
-    p = rows[:outcomes]
+    """sum p ln p over the positive ``rows[..., :outcomes, :]``, plus any further rows. Overwrites them."""
+    p = rows[..., :outcomes, :]
     p *= np.log(p)
-    return np.ones(len(rows), rows.dtype) @ rows
+    return np.ones(rows.shape[-2], rows.dtype) @ rows
+
+
+def _matrices(operator: Operator) -> Array | None:
+    if isinstance(operator, PerRun):
+        return operator.matrices
+    return operator if isinstance(operator, np.ndarray) else None
 
 
 @dataclass(frozen=True)
@@ -89,7 +95,8 @@ class Dynamics:
         likelihood = likelihood_operator(model, dtype)
         remedy = "use fewer modalities on the same factors"
         check_size(likelihood.shape[0], MAX_JOINT_OUTCOMES, "joint outcomes", remedy)
-        ambiguity, utility = (values.astype(dtype) for values in outcome_values(model, model.likelihoods))
+        ambiguity = sum_over_modalities(model, (entropy(a, axis=0) for a in model.likelihoods)).astype(dtype)
+        utility = expected_utility(model, model.likelihoods).astype(dtype)
         return cls(objective, likelihood, transition_operator(model, dtype), ambiguity, utility)
 
     @cached_property
@@ -98,9 +105,9 @@ class Dynamics:
 
     @cached_property
     def runs(self) -> int:
-        """How many runs have a model of their own; 1 if all share it."""
+        """How many runs have an A or a B of their own; 0 if all share one model."""
         own = [len(op.matrices) for op in (self.likelihood, self.transition) if isinstance(op, PerRun)]
-        return max(own, default=1)
+        return max(own, default=0)
 
     @cached_property
     def width(self) -> int:
@@ -136,35 +143,45 @@ class Dynamics:
     def _shortcuts(self) -> list[Array]:
         """A B[:, :, a] with the linear cost as a last row, so that one product scores every action.
 
-        There is none where it would be far larger than its factors, or would be rebuilt as runs learn.
+        There is none where it would be far larger than its factors, or slow to form.
         """
-        A, B = self.likelihood, self.transition
-        if not (isinstance(A, np.ndarray) and isinstance(B, np.ndarray)) or len(A) > 4 * A.shape[1]:
+        A, B = _matrices(self.likelihood), _matrices(self.transition)
+        outcomes, states = self.likelihood.shape
+        if A is None or B is None or outcomes > 4 * states or outcomes * self.n_actions * states**2 > _FUSING:
             return []
-        states = A.shape[1]
-        rows = [
-            np.vstack([A + _TINY, cost]) if self.objective.entropy else cost for cost in self._state_costs
-        ]
-        return [(row @ B.reshape(states, -1)).reshape(-1, states) for row in rows]
+        outcomes *= self.objective.entropy
+        shortcuts = []
+        for cost in self._state_costs:
+            rows = np.empty((*A.shape[:-2], outcomes + 1, states), A.dtype)
+            np.add(A[..., :outcomes, :], _TINY, out=rows[..., :-1, :])
+            rows[..., -1, :] = cost
+            product = rows @ B.reshape(*B.shape[:-2], states, -1)
+            shortcuts.append(product.reshape(*product.shape[:-2], -1, states))
+        return shortcuts
 
     def costs(self, q: Array, step: int, successors: Array | None = None) -> Array:
         """G of each action from each column, as ``[a * m]``, at this step of a plan."""
         step = min(step, len(self._state_costs) - 1)
-        if self._shortcuts:
-            product = (self._shortcuts[step] @ q).reshape(-1, self.n_actions * q.shape[1])
-            return _sum_p_log_p(product, len(product) - 1)
-        successors = self.successors(q) if successors is None else successors
-        G = _expect(self._state_costs[step], successors)
-        if self.objective.entropy:
-            G += self._negative_outcome_entropy(successors)
+        # A learner's shortcut lasts one step, so it pays only if a run has about as many columns as outcomes.
+        if 2 * q.shape[1] >= self.runs * self.likelihood.shape[0] and self._shortcuts:
+            W = self._shortcuts[step]
+            product = PerRun(W).by_run(q) if self.runs else W @ q
+            product = product.reshape(*W.shape[:-2], W.shape[-2] // self.n_actions, -1)
+            G = _sum_p_log_p(product, product.shape[-2] - 1).T.ravel()
+        else:
+            successors = self.successors(q) if successors is None else successors
+            G = _expect(self._state_costs[step], successors)
+            if self.objective.entropy:
+                G += self._negative_outcome_entropy(successors)
         if self.transition_novelty:
             G -= (self.transition_novelty @ q).ravel()
         return G
 
     def _negative_outcome_entropy(self, predicted: Array) -> Array:
-        outcomes = self.likelihood @ predicted
+        A = self.likelihood
+        outcomes = A.by_run(predicted) if isinstance(A, PerRun) else A @ predicted
         outcomes += _TINY
-        return _sum_p_log_p(outcomes, len(outcomes))
+        return _sum_p_log_p(outcomes, A.shape[0]).T.ravel()
 
     def terms(self, predicted: Array) -> EfeTerms:
         """The terms of G for one step that leads to ``predicted[s, n]``."""

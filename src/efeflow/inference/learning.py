@@ -1,53 +1,81 @@
 """Dirichlet learning of A, B and D, with separate counts for each run."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from efeflow.inference.dynamics import Dynamics, outcome_values
+from efeflow.inference.dynamics import Dynamics, expected_utility, sum_over_modalities
 from efeflow.inference.operators import PerRun
 from efeflow.model.categorical import Model
 from efeflow.model.validation import Array
 from efeflow.settings.agent import AgentSettings
 
 
-def _gain(counts: Array) -> Array:
-    """g(a) = a (ψ(a + 1) - ln a), which rises from 0 to 1/2."""
+def _x_log_x(counts: Array) -> Array:
+    return counts * np.log(counts + (counts == 0))
+
+
+def _x_digamma(counts: Array) -> Array:
     from scipy.special import digamma
 
-    return counts * (digamma(counts + 1) - np.log(counts + (counts == 0)))
+    return counts * digamma(counts + 1)
+
+
+class _Sums:
+    """sum_o f(a_o) for each column of counts, kept up to date from the cells that change."""
+
+    def __init__(self, f: Callable[[Array], Array], counts: Array, runs: int) -> None:
+        self.f = f
+        self.cells = np.repeat(f(counts)[None], runs, axis=0)
+        self.columns = self.cells.sum(axis=1)
+
+    def update(self, cells: tuple[Any, ...], counts: Array) -> None:
+        values = self.f(counts)
+        if isinstance(cells[1], slice):
+            self.columns[cells[0], *cells[2:]] = np.einsum("no...->n...", values)
+        else:
+            self.columns += values - self.cells[cells]
+        self.cells[cells] = values
+
+    def gap(self, totals: Array) -> Array:
+        """(f(a_0) - sum_o f(a_o)) / a_0."""
+        return (self.f(totals) - self.columns) / totals
 
 
 class Dirichlet:
     """Counts ``[n, outcome, *conditions]``: a Dirichlet distribution over each column θ of a tensor."""
 
-    def __init__(self, counts: Array, runs: int, curious: bool, dtype: DTypeLike) -> None:
-        self.counts = np.repeat(counts[None], runs, axis=0)
-        self.totals = self.counts.sum(axis=1)
-        self.mean = (self.counts / self.totals[:, None]).astype(dtype)
-        self._gains = np.repeat(_gain(counts)[None], runs, axis=0) if curious else None
+    def __init__(self, counts: Array, runs: int, dtype: DTypeLike, curious: bool) -> None:
+        functions = [np.asarray, _x_log_x, _x_digamma][: 2 + curious]
+        self._sums = [_Sums(f, counts, runs) for f in functions]
+        self.counts, self._totals = self._sums[0].cells, self._sums[0].columns
+        self.mean = (self.counts / self._totals[:, None]).astype(dtype)
         self._runs = np.arange(runs)
 
     def add(self, amounts: Array, *index: Any) -> None:
-        """Add ``amounts[n, ...]`` to ``counts[run, *index]``; each index is a slice or has an entry per run."""
-        cells, columns = (self._runs, *index), (self._runs, *index[1:])
-        self.counts[cells] = changed = self.counts[cells] + amounts
-        if self._gains is not None:
-            self._gains[cells] = _gain(changed)
-        self.totals[columns] += amounts.sum(axis=1) if isinstance(index[0], slice) else amounts
-        block = (self._runs, slice(None), *index[1:]) if index[1:] else slice(None)
-        self.mean[block] = self.counts[block] / self.totals[columns][:, None]
+        """Add ``amounts[n, ...]`` to one outcome of each run, or to ``slice(None)`` and one leading condition."""
+        cells = (self._runs, *index)
+        changed = self.counts[cells] + amounts
+        for sums in self._sums:
+            sums.update(cells, changed)
+        if index[1:]:
+            self.mean[cells] = changed / self._totals[self._runs, *index[1:]][:, None]
+        else:
+            np.einsum("no...,n...->no...", self.counts, 1 / self._totals, out=self.mean, casting="same_kind")
+
+    def entropy(self) -> Array:
+        """H(E θ) for each column."""
+        return self._sums[1].gap(self._totals)
 
     def novelty(self) -> Array:
-        """I(outcome; θ) = H(E θ) - E H(θ) = (sum_o g(a_o) - g(a_0)) / a_0 for each column.
+        """I(outcome; θ) = H(E θ) - E H(θ) for each column, where E H(θ) = ψ(a_0 + 1) - sum_o θ_o ψ(a_o + 1).
 
         It is the expected KL divergence from the present counts to the next, and lies in [0, ln outcomes].
         """
-        assert self._gains is not None
-        information = (np.einsum("no...->n...", self._gains) - _gain(self.totals)) / self.totals
-        return np.maximum(information, 0).astype(self.mean.dtype)
+        return np.maximum(self.entropy() - self._sums[2].gap(self._totals), 0).astype(self.mean.dtype)
 
 
 class Learner:
@@ -58,7 +86,7 @@ class Learner:
         self.rate = settings.learning_rate
         self.curious = settings.novelty and settings.uses("novelty")
         self.A, self.B, self.D = (
-            [Dirichlet(settings.concentration * t, runs, self.curious and name != "D", dtype) for t in tables]
+            [Dirichlet(settings.concentration * t, runs, dtype, self.curious and name != "D") for t in tables]
             if name in settings.learn
             else []
             for name, tables in [("A", model.likelihoods), ("B", model.moves), ("D", model.priors)]
@@ -99,10 +127,11 @@ class Learner:
         if self.A:
             means = [table.mean for table in self.A]
             changes["likelihood"] = PerRun(model.join(means, model.A_dependencies, 1))
-            changes["ambiguity"], changes["utility"] = outcome_values(model, means)
+            changes["utility"] = expected_utility(model, means)
+            entropies = [table.entropy().astype(table.mean.dtype) for table in self.A]
+            changes["ambiguity"] = sum_over_modalities(model, entropies)
             if self.curious:
-                novelties = map(model.over_states, (t.novelty() for t in self.A), model.A_dependencies)
-                changes["likelihood_novelty"] = sum(novelties)
+                changes["likelihood_novelty"] = sum_over_modalities(model, [t.novelty() for t in self.A])
         if self.B:
             joint = model.join([table.mean for table in self.B], model.B_dependencies, 2)
             changes["transition"] = PerRun(joint.reshape(len(joint), -1, model.n_states))
@@ -112,12 +141,12 @@ class Learner:
                 changes["transition_novelty"] = PerRun(
                     sum(x[:, u] for x, u in zip(novelties, controls, strict=True))
                 )
-        return replace(dynamics, **changes)
+        return replace(dynamics, **changes) if changes else dynamics
 
     def counts(self) -> dict[str, list[Array]]:
-        """The counts of each run, with the axes of the model's own tensors."""
+        """The counts with the axes of the model's own tensors, then the runs."""
         return {
-            "A": [table.counts for table in self.A],
-            "B": [np.moveaxis(table.counts, 2, -1) for table in self.B],
-            "D": [table.counts for table in self.D],
+            "A": [np.moveaxis(table.counts, 0, -1) for table in self.A],
+            "B": [np.moveaxis(table.counts, (2, 0), (-2, -1)) for table in self.B],
+            "D": [table.counts.T for table in self.D],
         }

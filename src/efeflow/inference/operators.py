@@ -49,10 +49,13 @@ class PerRun:
     def T(self) -> "PerRun":
         return PerRun(self.matrices.swapaxes(1, 2))
 
+    def by_run(self, columns: Array) -> Array:
+        """The product as ``[n, rows, columns of a run]``."""
+        own = columns.reshape(len(columns), -1, len(self.matrices)).transpose(2, 0, 1)
+        return self.matrices @ np.ascontiguousarray(own)
+
     def __matmul__(self, columns: Array) -> Array:
-        by_run = columns.reshape(len(columns), -1, len(self.matrices)).transpose(2, 0, 1)
-        product = self.matrices @ np.ascontiguousarray(by_run)
-        return np.ascontiguousarray(product.transpose(1, 2, 0)).reshape(self.shape[0], -1)
+        return np.ascontiguousarray(self.by_run(columns).transpose(1, 2, 0)).reshape(self.shape[0], -1)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 Policies that start alike share their predictions, so each level of the policy tree is one matrix product.
 """
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Literal
 
 import numpy as np
@@ -39,33 +39,32 @@ def check_horizon(model: Model, horizon: int) -> int:
     return policies
 
 
-def chunks(columns: int, width: int, unit: int = 1) -> list[slice]:
-    """Even slices of ``columns``, in multiples of ``unit``, that each make about CHUNK entries."""
-    most = max(CHUNK // width, min(_LEAST_COLUMNS, 64 * CHUNK // width), 1)
-    units = columns // unit
-    count = min(units, -(-columns // most))
-    return [slice(k * units // count * unit, (k + 1) * units // count * unit) for k in range(count)]
+def chunks(columns: int, width: int) -> list[slice]:
+    """Even slices of ``columns`` that each make about CHUNK entries, at ``width`` entries a column."""
+    count = -(-columns // max(CHUNK // width, min(_LEAST_COLUMNS, 64 * CHUNK // width), 1))
+    return [slice(k * columns // count, (k + 1) * columns // count) for k in range(count)]
 
 
 def policy_costs(dynamics: Dynamics, q: Array, horizon: int, threads: int = 1) -> Array:
     """G of every policy from each column of ``q[s, m]``, as ``[(a_last, ..., a_first), m]``."""
 
-    def descend(q: Array, so_far: Array | None, step: int, threads: int) -> Array:
-        while step < horizon:
-            pieces = chunks(q.shape[1], dynamics.width, dynamics.runs)
-            if len(pieces) > 1:
-                jobs = [(q[:, piece], None if so_far is None else so_far[piece]) for piece in pieces]
-                rest = spread(lambda job, step=step: descend(*job, step, 1), jobs, threads)
-                return np.hstack([G.reshape(-1, job[0].shape[1]) for G, job in zip(rest, jobs, strict=True)])
-            successors = dynamics.successors(q) if step + 1 < horizon else None
-            G = dynamics.costs(q, step, successors).reshape(dynamics.n_actions, -1)
-            if so_far is not None:
-                G += so_far
-            q, so_far, step = successors, G.ravel(), step + 1
-        return so_far
+    def descend(step: int, threads: int, job: tuple[Array, Array | None]) -> Array:
+        q, so_far = job
+        # Learners come in blocks that are small already, and a chunk would have to hold all their runs.
+        pieces = chunks(q.shape[1], dynamics.width) if dynamics.runs < 2 else []
+        if len(pieces) > 1:
+            jobs = [(q[:, piece], None if so_far is None else so_far[piece]) for piece in pieces]
+            return np.concatenate(spread(partial(descend, step, 1), jobs, threads), axis=1)
+        successors = dynamics.successors(q) if step + 1 < horizon else None
+        G = dynamics.costs(q, step, successors).reshape(-1, q.shape[1])
+        if so_far is not None:
+            G += so_far
+        if successors is None:
+            return G
+        return descend(step + 1, threads, (successors, G.ravel())).reshape(-1, q.shape[1])
 
     large = q.shape[1] * dynamics.n_actions ** (horizon - 1) * dynamics.width > _PARALLEL
-    return descend(q, None, 0, threads if large else 1).reshape(-1, q.shape[1])
+    return descend(0, threads if large else 1, (q, None))
 
 
 @lru_cache(maxsize=8)

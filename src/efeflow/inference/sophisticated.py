@@ -23,7 +23,7 @@ def _survivors(p: Array, least: float) -> Array:
 def action_costs(dynamics: Dynamics, q: Array, horizon: int, settings: AgentSettings) -> Array:
     """G of each first action from each column of ``q[s, n]``: ``[a, n]``. First actions are never pruned."""
     # A node's own copy of a learned model is larger than its successors.
-    width = dynamics.width * (len(q) if dynamics.runs > 1 else 1)
+    width = dynamics.width * (len(q) if dynamics.runs else 1)
 
     def value(G: Array) -> Array:
         if settings.selection == "argmin":

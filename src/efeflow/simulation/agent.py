@@ -94,7 +94,9 @@ class Agent:
     @property
     def counts(self) -> dict[str, list[Array]]:
         """The Dirichlet counts of each learned tensor, by modality or factor."""
-        return {name: [x[0].copy() for x in tables] for name, tables in self._population.counts().items()}
+        return {
+            name: [x[..., 0].copy() for x in tables] for name, tables in self._population.counts().items()
+        }
 
     @property
     def model(self) -> Model:

@@ -1,12 +1,12 @@
 """The closed loop: many seeds of one agent in one world.
 
 Seeds run in blocks whose width depends only on the agent, and a seed always takes the same lane of its block.
-So its arithmetic, and with it every result, is the same whichever seeds and however many threads run beside it.
+So its arithmetic is the same whichever seeds, and however many threads, run beside it.
 """
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -19,43 +19,15 @@ from efeflow.model.categorical import Model
 from efeflow.model.limits import MAX_ENTRIES, check_size
 from efeflow.model.validation import Array, as_count
 from efeflow.settings.agent import AgentSettings
-from efeflow.simulation.population import Blueprint, Population, StepTerms
+from efeflow.simulation.population import Blueprint, Population
 from efeflow.simulation.streams import streams
-from efeflow.simulation.worlds import ModelWorlds, UserWorlds, World, check_world
+from efeflow.simulation.trajectories import Recorder, Trajectories, trajectory_bytes
+from efeflow.simulation.worlds import ModelWorlds, Sampler, UserWorlds, World, check_world
 
 #: Array entries that one step of a block should compute: enough to hide the cost of calling numpy.
 _BLOCK_WORK = 2**21
 #: Round numbers of seeds fill these, and unlike powers of two they do not make rows collide in the cache.
 _WIDTHS = (500, 250, 100, 50, 30, 10, 5, 2, 1)
-
-
-class Trajectories(NamedTuple):
-    """What happened, as arrays ``[seed, episode, step, ...]``. In a step the agent sees, updates and chooses."""
-
-    states: Array | None
-    """``[..., factor]`` of the world; None if a user's world has no ``state``."""
-    observations: Array
-    """``[..., modality]``."""
-    actions: Array
-    beliefs: list[Array]
-    """For each factor, the posterior ``[..., s]`` after the observation."""
-    predicted: list[Array]
-    """For each modality, the distribution ``[..., o]`` that was expected before the observation."""
-    surprise: Array
-    """-ln p(o), which is infinite if the agent had ruled the observation out."""
-    risk: Array
-    """This and the next four are the terms of the chosen action, one step ahead."""
-    ambiguity: Array
-    information_gain: Array
-    utility: Array
-    novelty: Array
-    counts: dict[str, list[Array]]
-    """The final Dirichlet counts ``[seed, ...]`` of each learned tensor."""
-
-
-def trajectory_bytes(model: Model, seeds: int, steps: int, episodes: int = 1) -> int:
-    """The memory that the trajectories take in float64, without any counts."""
-    return 8 * seeds * episodes * steps * sum(n + 1 for n in (*model.num_states, *model.num_obs, 6))
 
 
 def _blocks(seeds: list[int], width: int) -> list[list[int]]:
@@ -68,64 +40,45 @@ def _blocks(seeds: list[int], width: int) -> list[list[int]]:
     return list(blocks.values())
 
 
-class _Block:
-    """Some seeds, each in its lane. Spare lanes repeat the first seed, and are not recorded."""
+def _index(places: list[int]) -> Array | slice:
+    """``places`` as a slice where possible, which numpy copies several times faster."""
+    span = range(places[0], places[0] + len(places))
+    return slice(span.start, span.stop) if places == list(span) else np.array(places)
 
-    def __init__(
-        self, blueprint: Blueprint, world: Any, seeds: list[int], width: int, decisions: int
-    ) -> None:
-        self.seeds = seeds
-        self.lanes = np.array([seed % width for seed in seeds])
-        self.owners = np.zeros(width, np.intp)
-        self.owners[self.lanes] = range(len(seeds))
-        self.agents = Population(blueprint, width)
-        self.choices, self.generators = streams(seeds, decisions)
-        self.world = (
-            world if isinstance(world, ModelWorlds) else UserWorlds(world, blueprint.model, len(seeds))
+
+def _steps(
+    agents: Population, worlds: ModelWorlds | UserWorlds, seeds: list[int], choices: Array, threads: int
+) -> Iterator[dict[str, Any]]:
+    """One episode: each step's fields, for every lane. Spare lanes repeat the first seed."""
+    lanes = np.array([seed % agents.runs for seed in seeds])
+    owners = np.zeros(agents.runs, np.intp)
+    owners[lanes] = range(len(seeds))
+    states, seen = worlds.reset(len(choices))
+    for step, uniforms in enumerate(choices):
+        observations, predicted = seen.take(owners, axis=1), agents.predictions()
+        try:
+            surprise = agents.observe(observations)
+        except ImpossibleEvidence as error:
+            raise InputError(
+                f"at step {step} of seed {seeds[owners[error.row]]} the world gave the observation "
+                f"{observations[:, error.row].tolist()}, which the agent's model rules out; give the agent "
+                "some observation_noise, or set impossible to 'ignore'"
+            ) from error
+        beliefs = agents.marginals()
+        actions = sample(
+            agents.blueprint.action_probabilities(agents.costs(threads)), uniforms[owners], axis=0
         )
-
-    def _episode(self, choices: Array) -> Iterator[tuple[Array, Array]]:
-        """Each step's whole numbers and real numbers, as ``[columns, seeds]``."""
-        agents, world = self.agents, self.world
-        if isinstance(world, ModelWorlds):
-            luck = np.stack([rng.random((len(choices), world.draws)) for rng in self.generators], axis=-1)
-        states = actions = None
-        for step, choice in enumerate(choices):
-            if isinstance(world, ModelWorlds):
-                states, seen = world.step(states, actions, luck[step])
-            else:
-                states, seen = world.reset(self.generators) if actions is None else world.step(actions)
-            predicted = agents.predictions()
-            try:
-                surprise = agents.observe(seen.take(self.owners, axis=1))
-            except ImpossibleEvidence as error:
-                run = self.owners[error.row]
-                raise InputError(
-                    f"at step {step} of seed {self.seeds[run]} the world gave the observation "
-                    f"{seen[:, run].tolist()}, which the agent's model rules out; give the agent some "
-                    "observation_noise, or set impossible to 'ignore'"
-                ) from error
-            beliefs = agents.marginals()
-            chosen = sample(
-                agents.blueprint.action_probabilities(agents.costs()), choice[self.owners], axis=0
-            )
-            terms = agents.advance(chosen)
-            actions = chosen[self.lanes]
-            yield (
-                np.concatenate([actions[None], seen] + ([] if states is None else [states])),
-                np.concatenate([[surprise, *terms], *beliefs, *predicted]).take(self.lanes, axis=1),
-            )
-        agents.reset()
-
-    def run(self, episodes: int) -> list[Array]:
-        """The whole numbers and real numbers ``[steps, columns, seeds]``, then all counts ``[..., seeds]``."""
-        rows = [row for choices in np.split(self.choices.T, episodes) for row in self._episode(choices)]
-        counts = [
-            np.moveaxis(table[self.lanes], 0, -1)
-            for tables in self.agents.counts().values()
-            for table in tables
-        ]
-        return [*map(np.array, zip(*rows, strict=True)), *counts]
+        yield agents.advance(actions)._asdict() | {
+            "states": None if states is None else states.take(owners, axis=1),
+            "observations": observations,
+            "actions": actions,
+            "beliefs": beliefs,
+            "predicted": predicted,
+            "surprise": surprise,
+        }
+        if step + 1 < len(choices):
+            states, seen = worlds.step(actions[lanes])
+    agents.reset()
 
 
 def simulate(
@@ -161,36 +114,24 @@ def simulate(
         )
 
     with single_threaded_blas() as cores:
+        threads = cores if threads is None else as_count(threads, "threads")
         blueprint = Blueprint(model, settings or AgentSettings(), dtype)
-        shared = ModelWorlds(world) if isinstance(world, Model) else world
+        sampler = Sampler(world) if isinstance(world, Model) else None
         width = next((n for n in _WIDTHS if n * blueprint.size.work <= _BLOCK_WORK), 1)
         blocks = _blocks(chosen, width)
-        threads = cores if threads is None else as_count(threads, "threads")
-        results = spread(
-            lambda block: _Block(blueprint, shared, [chosen[k] for k in block], width, episodes * steps).run(
-                episodes
-            ),
-            blocks,
-            threads if isinstance(world, Model) else 1,  # a user's class need not be thread-safe
-        )
-    order = np.argsort(np.concatenate(blocks))
-    whole, real, *counts = (
-        np.moveaxis(np.concatenate(arrays, axis=-1).take(order, axis=-1), -1, 0)
-        for arrays in zip(*results, strict=True)
-    )
-    whole, real = (x.reshape(len(chosen), episodes, steps, -1) for x in (whole, real))
-    modalities, factors, scalars = len(model.num_obs), len(model.num_states), 1 + len(StepTerms._fields)
-    marginals = np.split(real[..., scalars:], np.cumsum([*model.num_states, *model.num_obs])[:-1], axis=-1)
-    tables = iter(counts)
-    return Trajectories(
-        whole[..., 1 + modalities :] if whole.shape[-1] > 1 + modalities else None,
-        whole[..., 1 : 1 + modalities],
-        whole[..., 0],
-        marginals[:factors],
-        marginals[factors:],
-        *np.moveaxis(real[..., :scalars], -1, 0),
-        {
-            name: [next(tables) for _ in range(modalities if name == "A" else factors)]
-            for name in dict.fromkeys(blueprint.settings.learn)
-        },
-    )
+        side_by_side = min(threads, len(blocks)) if sampler else 1  # a user's class need not be thread-safe
+        recorder = Recorder(len(chosen), episodes, steps)
+
+        def run(block: list[int]) -> None:
+            own = [chosen[position] for position in block]
+            places = _index([seed % width for seed in own]), _index(block)
+            agents = Population(blueprint, width)
+            choices, generators = streams(own, episodes * steps)
+            worlds = ModelWorlds(sampler, generators) if sampler else UserWorlds(world, model, generators)
+            for episode, uniforms in enumerate(np.split(choices.T, episodes)):
+                for step, fields in enumerate(_steps(agents, worlds, own, uniforms, threads // side_by_side)):
+                    recorder.write(fields, (episode, step), *places)
+            recorder.write(agents.counts(), (), *places)
+
+        spread(run, blocks, side_by_side)
+    return recorder.finish()

@@ -74,7 +74,7 @@ class _Filter:
     def __init__(self, part: Part, dynamics: Dynamics, blueprint: Blueprint, runs: int) -> None:
         self.part, self.model, self.runs, self.dtype = part, part.model, np.arange(runs), blueprint.dtype
         self.learner = Learner(part.model, blueprint.settings, runs, blueprint.dtype)
-        self.dynamics = self.learner.revise(dynamics) if self.learner.A or self.learner.B else dynamics
+        self.dynamics = self.learner.revise(dynamics)
         self.tables = [table.astype(self.dtype) for table in self.model.likelihoods]
         self.filtered: list[Array] = []
         self.actions: list[Array] = []
@@ -126,8 +126,7 @@ class _Filter:
             learner.move(self.dynamics, self.filtered[-1].T, self.actions[-1], posterior.T)
         if learner.A:
             learner.see(posterior.T, observations, [evidence > 0 for evidence in evidences])
-        if learner.A or learner.B:
-            self.dynamics = learner.revise(self.dynamics)
+        self.dynamics = learner.revise(self.dynamics)
         if not learner.D:
             self.filtered, self.actions = [], []
         self.filtered.append(posterior)
@@ -143,7 +142,7 @@ class Population:
     """``runs`` copies of an agent. A step is ``observe``, ``costs``, then ``advance``."""
 
     def __init__(self, blueprint: Blueprint, runs: int) -> None:
-        self.blueprint = blueprint
+        self.blueprint, self.runs = blueprint, runs
         self.filters = [
             _Filter(part, dynamics, blueprint, runs)
             for part, dynamics in zip(blueprint.parts, blueprint.dynamics, strict=True)
@@ -170,7 +169,7 @@ class Population:
         return self._gather("factors", marginals)
 
     def counts(self) -> dict[str, list[Array]]:
-        """The Dirichlet counts ``[n, ...]`` of each learned tensor."""
+        """The Dirichlet counts ``[..., n]`` of each learned tensor."""
         counts = [f.learner.counts() for f in self.filters]
         return {
             name: self._gather("modalities" if name == "A" else "factors", [part[name] for part in counts])

@@ -1,6 +1,6 @@
 """The worlds that agents act in: a model, or a user's class. Runs lie along the last axis."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -31,14 +31,8 @@ def check_world(model: Model, world: Model) -> None:
         )
 
 
-def _draw(limits: Array, conditions: Sequence[Array], uniforms: Array) -> Array:
-    """Sample by inverse CDF from the columns ``limits[:, *conditions]``."""
-    column = np.ravel_multi_index(tuple(conditions), limits.shape[1:]) if len(conditions) else [0]
-    return (limits.reshape(len(limits), -1).take(column, axis=1) <= uniforms).sum(axis=0)
-
-
-class ModelWorlds:
-    """Runs of a model. Each step takes one uniform for each factor and one for each modality."""
+class Sampler:
+    """A model's tensors as cumulative sums."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -47,36 +41,49 @@ class ModelWorlds:
             for tables in (model.likelihoods, model.transitions, model.priors)
         )
         self.controls = model.controls(np.arange(model.n_actions)).T
-        self.draws = len(self.B) + len(self.A)
 
-    def step(self, states: Array | None, actions: Array | None, uniforms: Array) -> tuple[Array, Array]:
-        """The next states ``[factors, n]``, or the first if there are no ``actions``, and their outcomes."""
-        if states is None or actions is None:
-            states = np.array([_draw(limits, [], u) for limits, u in zip(self.D, uniforms, strict=False)])
-        else:
-            moves = zip(self.B, self.model.B_dependencies, self.controls, uniforms, strict=False)
-            states = np.array(
-                [
-                    _draw(b, [*(states[f] for f in parents), control[actions]], u)
-                    for b, parents, control, u in moves
-                ]
-            )
-        senses = zip(self.A, self.model.A_dependencies, uniforms[len(self.B) :], strict=True)
-        return states, np.array([_draw(a, [states[f] for f in parents], u) for a, parents, u in senses])
+
+class ModelWorlds:
+    """A run of a model for each generator. Each step takes a uniform for each factor, then each modality."""
+
+    def __init__(self, sampler: Sampler, generators: Sequence[np.random.Generator]) -> None:
+        self.sampler, self.generators = sampler, generators
+
+    def reset(self, steps: int) -> tuple[Array, Array]:
+        """The first states ``[factors, n]`` and observations ``[modalities, n]`` of an episode."""
+        luck = np.empty((len(self.generators), steps, len(self.sampler.D) + len(self.sampler.A)))
+        for rng, uniforms in zip(self.generators, luck, strict=True):
+            rng.random(out=uniforms)
+        self._uniforms = (np.ascontiguousarray(u) for step in luck.transpose(1, 2, 0) for u in step)
+        return self._enter([self._draw(limits, []) for limits in self.sampler.D])
+
+    def step(self, actions: Array) -> tuple[Array, Array]:
+        moves = zip(self.sampler.B, self.sampler.model.B_dependencies, self.sampler.controls, strict=True)
+        return self._enter([self._draw(b, [*(self._states[f] for f in d), u[actions]]) for b, d, u in moves])
+
+    def _enter(self, states: list[Array]) -> tuple[Array, Array]:
+        self._states = states
+        senses = zip(self.sampler.A, self.sampler.model.A_dependencies, strict=True)
+        return np.array(states), np.array([self._draw(a, [states[f] for f in d]) for a, d in senses])
+
+    def _draw(self, limits: Array, conditions: list[Array]) -> Array:
+        """Sample by inverse CDF from the columns ``limits[:, *conditions]``."""
+        column = np.ravel_multi_index(tuple(conditions), limits.shape[1:]) if conditions else [0]
+        return (limits.reshape(len(limits), -1).take(column, axis=1) <= next(self._uniforms)).sum(axis=0)
 
 
 class UserWorlds:
-    """An instance of a user's class for each run, with what it returns checked against the agent's model."""
+    """An instance of a user's class for each generator, with what it returns checked against ``model``."""
 
-    def __init__(self, make: Callable[[], World], model: Model, runs: int) -> None:
-        self.model = model
+    def __init__(self, make: Any, model: Model, generators: Sequence[np.random.Generator]) -> None:
+        self.model, self.generators = model, generators
         self.name = getattr(make, "__name__", "the world")
-        self.worlds = [make() for _ in range(runs)]
+        self.worlds: list[World] = [make() for _ in generators]
         if not all(callable(getattr(self.worlds[0], method, None)) for method in ("reset", "step")):
             raise InputError(f"{self.name} needs the methods reset(rng) and step(action)")
 
-    def reset(self, generators: Sequence[np.random.Generator]) -> tuple[Array | None, Array]:
-        return self._read([world.reset(rng) for world, rng in zip(self.worlds, generators, strict=True)])
+    def reset(self, steps: int) -> tuple[Array | None, Array]:
+        return self._read([world.reset(rng) for world, rng in zip(self.worlds, self.generators, strict=True)])
 
     def step(self, actions: Array) -> tuple[Array | None, Array]:
         return self._read([world.step(a) for world, a in zip(self.worlds, actions.tolist(), strict=True)])
