@@ -109,7 +109,13 @@ def intact(files):
         provenance.refuse_damaged(map(Path, files), Path("results"))
     except InputError as error:
         stop(error)
-    return [str(file) for file in files]
+    return files
+
+
+def final_files(study):
+    """Plain names: Snakemake puts a module's prefix in front of them, so any that is there must go."""
+    files = map(Path, STUDY_OUTPUTS.get(study, []))
+    return [str(file.relative_to(provenance.results_folder(file).parent)) for file in files]
 
 
 def study_files(study):
@@ -118,7 +124,7 @@ def study_files(study):
     def files(wildcards):
         if study == "aide" and not aide_is_installed():
             stop(INSTALL_AIDE)
-        return [*intact(STUDY_OUTPUTS.get(study, [])), "results/manifest.json"]
+        return [*intact(final_files(study)), "results/manifest.json"]
 
     return files
 

@@ -28,7 +28,7 @@ rule download:
 
 rule html_report:
     input:
-        findings=[str(file) for study in runnable_studies() for file in STUDY_OUTPUTS[study]],
+        findings=[file for study in runnable_studies() for file in final_files(study)],
     output:
         page="results/report.html",
         tables=directory("results/tables"),
