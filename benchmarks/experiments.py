@@ -25,7 +25,7 @@ SIZES = {
 
 
 def alarms() -> None:
-    """1,000 runs of ten episodes of 16 steps on the grid world, for an agent that allows for a little noise."""
+    """1,000 runs of ten episodes of 16 steps on the grid world. The agent allows for 1% of noise."""
     grid = read_model(GRID)
     agent = grid.with_noise(observation=0.01)
     cases = {

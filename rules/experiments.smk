@@ -124,7 +124,6 @@ rule experiments_collect:
 
 rule experiments_summarise:
     input:
-        models=f"{EXPERIMENT}/models",
         design=f"{EXPERIMENT}/design.parquet",
         replicates=f"{EXPERIMENT}/replicates.parquet",
     output:
@@ -136,7 +135,7 @@ rule experiments_summarise:
     conda:
         conda_env("core")
     resources:
-        mem_mb=memory(of_experiment(lambda entry: 600 + model_mb(entry) + entry.cells * entry.seeds * 4e-3)),
+        mem_mb=memory(of_experiment(lambda entry: 600 + entry.cells * entry.seeds * 4e-3)),
         runtime=minutes(of_experiment(lambda entry: 3 + entry.cells * entry.seeds * 1e-5)),
     params:
         **step(

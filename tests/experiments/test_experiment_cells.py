@@ -10,9 +10,9 @@ from efeflow.settings.agent import AgentSettings
 from efeflow.settings.base import InputFile, UserCode
 from efeflow.settings.experiments import Experiment
 from efeflow.studies.experiments import runs
-from efeflow.studies.experiments.comparisons import comparisons, primary_metric
+from efeflow.studies.experiments.comparisons import comparisons
 from efeflow.studies.experiments.criticism import PriorWorld, calibration_seeds, learner_margin
-from efeflow.studies.experiments.design import default_agents, lay_out
+from efeflow.studies.experiments.design import default_agents, fitting_metrics, lay_out
 from efeflow.studies.experiments.runs import Protocol, Tables, run_cell
 
 SENSOR = np.array([[0.8, 0.2], [0.2, 0.8]])
@@ -69,8 +69,15 @@ def test_wrong_settings_are_refused(settings, message):
 
 
 def test_a_world_is_a_file_or_code():
-    kinds = [type(experiment(world=w).world) for w in ("a.md", "bundled:models/a.md", "a.py:B", "a.b:C")]
-    assert kinds == [InputFile, InputFile, UserCode, UserCode]
+    kinds = [
+        type(experiment(world=w).world) for w in ("a.md", "bundled:models/a.md", "a.py:B", "a.b:C", "a.Maze")
+    ]
+    assert kinds == [InputFile, InputFile, UserCode, UserCode, UserCode]
+
+
+def test_an_agent_with_a_baselines_name_is_that_baseline():
+    agents = experiment(agents={"random": {}, "preference_only": {"horizon": 3}, "blind": None}).agents
+    assert [(a.objective, a.horizon) for a in agents.values()] == [("random", None), ("preference", 3)]
 
 
 def test_more_seeds_keep_the_full_blocks():
@@ -130,10 +137,14 @@ def test_a_learner_nears_the_world_without_false_alarms():
     assert alarm_rates(long)["matched"] <= 0.05
 
 
-def test_a_learners_threshold_clears_its_calibration_runs():
-    assert len(calibration_seeds(0.05)) == 59
-    assert learner_margin(1.0, 0.05) == 0
-    assert learner_margin(np.log(20) + 2, 0.05) == pytest.approx(2)
+def test_a_learners_threshold_holds_its_level_whatever_its_evidence_does():
+    runs = len(calibration_seeds(0.05))
+    assert learner_margin(np.ones(runs), 0.05) == 0
+    # With peaks uniform on [10, 11], the share of runs that pass a threshold is known exactly.
+    draws = np.random.default_rng(0).uniform(10, 11, (2000, runs))
+    rates = np.array([11 - np.log(20) - learner_margin(peaks, 0.05) for peaks in draws])
+    assert rates.mean() == pytest.approx(0.025, abs=0.002)
+    assert (rates > 0.05).mean() < 0.04
 
 
 def test_a_prior_world_has_the_dirichlets_mean_and_correlation():
@@ -152,11 +163,8 @@ def test_states_are_not_scored_in_a_world_with_other_states():
 
 def test_the_primary_contrasts_follow_the_model_and_the_baseline():
     acting = Model(SENSOR, np.stack([np.eye(2)] * 2, axis=-1))
-    metrics = [
-        primary_metric(m, ["brier", "surprise"]) for m in (WEATHER, acting, acting.replace(C=[[0, 1]]))
-    ]
+    metrics = [fitting_metrics(m)[0] for m in (WEATHER, acting, acting.replace(C=[[0, 1]]))]
     assert metrics == ["surprise", "brier", "utility"]
-    assert primary_metric(WEATHER, ["brier"]) == "brier"
     assert [c[1:3] for c in comparisons("abc", ["brier"], "brier", None)] == [("a", "b"), ("a", "c")]
     assert [c[1:3] for c in comparisons("abc", ["brier"], "brier", "b")] == [("a", "b"), ("c", "b")]
     with pytest.raises(InputError, match="'z' is not one of the agents"):

@@ -49,7 +49,7 @@ def run_steps(folder, **settings):
     )
     collect.run([trials], [replicates], [alarms], beliefs, *tables)
     statistics = StatisticsSettings(bootstrap_resamples=50, sign_flip_resamples=50)
-    summarise.run(models, design, tables[1], summary, contrasts, statistics, entry.baseline, entry.metric)
+    summarise.run(design, tables[1], summary, contrasts, statistics, entry.baseline, entry.metric)
     return entry
 
 

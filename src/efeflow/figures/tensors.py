@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from math import ceil
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -50,7 +51,11 @@ def draw_tensors(model: Model, modalities: Sequence[str] = (), factors: Sequence
     for name, a, parents in zip(
         modalities[:MAX_PARTS], model.likelihoods, model.A_dependencies, strict=False
     ):
-        labels = {"title": f"A {name}", "rows": "outcome", "columns": states(parents, "state")}
+        labels: dict[str, Any] = {
+            "title": f"A {name}",
+            "rows": "outcome",
+            "columns": states(parents, "state"),
+        }
         panels.append(partial(draw_matrix, matrix=a.reshape(len(a), -1), **labels))
     for name, b, parents in zip(factors[:MAX_PARTS], model.transitions, model.B_dependencies, strict=False):
         for control in range(min(b.shape[-1], MAX_CONTROLS)):
@@ -72,7 +77,13 @@ def draw_tensors(model: Model, modalities: Sequence[str] = (), factors: Sequence
         draw(axes)
     for axes in grid.flat[len(panels) :]:
         axes.remove()
-    scale = {"location": "bottom", "shrink": 0.35, "aspect": 30, "fraction": 0.04, "pad": 0.02}
+    scale: dict[str, Any] = {
+        "location": "bottom",
+        "shrink": 0.35,
+        "aspect": 30,
+        "fraction": 0.04,
+        "pad": 0.02,
+    }
     figure.colorbar(
         grid[0, 0].images[0], ax=grid.flat[: len(panels)], label="probability in A and B", **scale
     )

@@ -198,9 +198,9 @@ def _delimited_rows(lines: Iterable[str], separator: str, names: list[str], skip
     width = len(names)
     named = max(at for at, name in enumerate(names, start=1) if name.strip())
     line = skipped + 1
-    row: list[Any]
+    rows: Iterator[list[Any]] = reader
     try:
-        for row in reader:
+        for row in rows:
             if len(row) == width or (len(row) >= named and not "".join(row[width:]).strip()):
                 if row != names:
                     row.append(line)

@@ -19,11 +19,23 @@ from pydantic import (
 
 from efeflow.settings.agent import AgentSettings
 from efeflow.settings.base import InputFile, Named, Probability, Seed, Settings, UserCode
+from efeflow.settings.merging import merged
 
 MAX_CELLS = 1000
 MAX_TRIALS = 200_000_000
 WORLD_NOISE = ("world_observation_noise", "world_transition_noise")
-_DEFAULT_AGENTS = 4
+# The default agents of a model with actions, and of one without. An agent of the same name starts from these.
+ACTING: dict[str, dict[str, Any]] = {
+    "efe": {},
+    "preference_only": {"objective": "preference"},
+    "information_only": {"objective": "information"},
+    "random": {"objective": "random"},
+}
+WATCHING: dict[str, dict[str, Any]] = {
+    "filter": {},
+    "memoryless": {"transition_noise": 1},
+    "blind": {"observation_noise": 1},
+}
 _FIRST_BLOCK, _LARGEST_BLOCK = 30, 3840
 Metric = Literal["utility", "accuracy", "brier", "log_loss", "surprise", "information_gain"]
 EXPERIMENT_FIGURES = {
@@ -55,8 +67,10 @@ class ExperimentAgent(AgentSettings):
 
 
 def _world_kind(value: Any) -> str:
-    """Code is `file.py:Name` or `package.module:Name`; anything else is a model file."""
-    is_code = isinstance(value, str) and re.fullmatch(r"(?!bundled:).+:[^\W\d]\w*", value)
+    """Code is `file.py:Name`, `package.module:Name` or `package.module.Name`; the rest are model files."""
+    is_code = isinstance(value, str) and re.fullmatch(
+        r"(?!bundled:).+:[^\W\d]\w*|(\w+\.)+[A-Z]\w*[a-z]\w*", value
+    )
     return "[code]" if is_code or isinstance(value, UserCode) else "[file]"
 
 
@@ -98,6 +112,14 @@ class Experiment(Settings):
     alpha: float = Field(default=0.05, ge=0.001, le=0.5)
     """The most probability that a run raises an alarm about a model that is right."""
 
+    @field_validator("agents", mode="before")
+    @classmethod
+    def _from_presets(cls, agents: Any) -> Any:
+        """So that `random: {}` is the random agent, and not a planner under a misleading name."""
+        if not isinstance(agents, dict):
+            return agents
+        return {name: merged((ACTING | WATCHING).get(name), agent) for name, agent in agents.items()}
+
     @field_validator("sweep")
     @classmethod
     def _valid_values(cls, sweep: dict[str, list[Any]]) -> dict[str, list[Any]]:
@@ -134,7 +156,7 @@ class Experiment(Settings):
     @property
     def cells(self) -> int:
         """The most pairs of an agent and a condition that there can be."""
-        return (len(self.agents) or _DEFAULT_AGENTS) * prod(map(len, self.sweep.values()))
+        return (len(self.agents) or len(ACTING)) * prod(map(len, self.sweep.values()))
 
     @property
     def seed_blocks(self) -> list[str]:

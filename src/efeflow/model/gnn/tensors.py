@@ -130,7 +130,7 @@ def _default(document: Document, name: str, entries: int) -> Tensor | None:
     if default[1] in fills:
         values = np.full(shape, fills[default[1]])
     elif default[1] == "eye" and len(shape) > 1:
-        values = np.eye(*shape[:2]).reshape(*shape[:2], *[1] * len(shape[2:])) * np.ones(shape)
+        values = np.eye(shape[0], shape[1]).reshape(*shape[:2], *[1] * len(shape[2:])) * np.ones(shape)
     else:
         raise InputError(f"line {line}: {name} cannot have default={default[1][:40]}; write out its numbers")
     return Tensor(name, line, Literal(values.squeeze(), wrapped=False))

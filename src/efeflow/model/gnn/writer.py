@@ -23,7 +23,7 @@ _TERMS = {
     "o": "Observation",
     "u": "Action",
 }
-_TOO_LARGE = "characters of GNN", "save the model as .npz"
+_TOO_LARGE = "characters of GNN", "split the model into factors, or (outside a study) save it as .npz"
 
 
 def part_names(model: Model) -> tuple[list[str], list[str]]:

@@ -1,21 +1,9 @@
 """Which agents an experiment compares, and on what."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from efeflow.errors import InputError
-from efeflow.model.categorical import Model
 from efeflow.stats.summary import Comparison
-
-
-def primary_metric(model: Model, finite: Collection[str]) -> str:
-    """What an agent of this model is for, out of the metrics that are ``finite``, as utility always is.
-
-    That is preferred outcomes, else knowing the state; an agent that cannot act is there to predict.
-    """
-    if model.n_actions > 1 and any((c != c[..., :1]).any() for c in model.preferences):
-        return "utility"
-    ranked = ("surprise", "brier") if model.n_actions == 1 else ("brier", "surprise")
-    return next((metric for metric in ranked if metric in finite), "utility")
 
 
 def comparisons(

@@ -42,18 +42,18 @@ def matched_world(model: Model, settings: AgentSettings) -> Model | Callable[[],
 
 
 def calibration_seeds(alpha: float) -> range:
-    """Seeds that no experiment can use: K of them, with (1 - alpha)^K <= 0.05."""
-    return range(2**63, 2**63 + ceil(np.log(0.05) / np.log1p(-alpha)))
+    """10 / alpha seeds that no experiment can use."""
+    return range(2**63, 2**63 + ceil(10 / alpha))
 
 
-def learner_margin(peak: float, alpha: float) -> float:
+def learner_margin(peaks: Array, alpha: float) -> float:
     """How far past ln(1 / alpha) a learner's ln E must go to raise an alarm.
 
-    Its counts only approximate the posterior, so Ville's inequality does not bind its evidence. Passing the
-    ``peak`` of K runs in worlds drawn from its prior has probability 1 / (K + 1) on average, and at most
-    alpha with 95% confidence.
+    Its counts only approximate the posterior, so Ville's inequality does not bind its evidence. ``peaks`` are
+    the highest ln E on each calibration seed, in a world drawn from its prior. Passing the fifth highest has
+    probability alpha / 2 on average, and at most alpha with 97% confidence: P(Poisson(10) <= 4) < 0.03.
     """
-    return float(np.clip(peak + np.log(alpha) + 1e-9, 0, np.finfo(float).max))
+    return float(np.clip(np.sort(peaks)[-5] + np.log(alpha) + 1e-9, 0, np.finfo(float).max))
 
 
 class PriorWorld:

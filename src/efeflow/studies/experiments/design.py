@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from efeflow.errors import InputError
 from efeflow.model.categorical import Model
 from efeflow.settings.agent import AgentSettings
-from efeflow.settings.experiments import WORLD_NOISE, ExperimentAgent
+from efeflow.settings.experiments import ACTING, WATCHING, WORLD_NOISE, ExperimentAgent
 
 
 class Cell(NamedTuple):
@@ -21,18 +21,16 @@ class Cell(NamedTuple):
 
 def default_agents(model: Model) -> dict[str, ExperimentAgent]:
     """Expected free energy against its two halves and chance; without actions, a filter and its halves."""
+    presets = ACTING if model.n_actions > 1 else WATCHING
+    return {name: ExperimentAgent(**settings) for name, settings in presets.items()}
+
+
+def fitting_metrics(model: Model) -> list[str]:
+    """What an agent of this model is for, best first: preferred outcomes, the state, or prediction."""
     if model.n_actions == 1:
-        return {
-            "filter": ExperimentAgent(),
-            "memoryless": ExperimentAgent(transition_noise=1),
-            "blind": ExperimentAgent(observation_noise=1),
-        }
-    return {
-        "efe": ExperimentAgent(),
-        "preference_only": ExperimentAgent(objective="preference"),
-        "information_only": ExperimentAgent(objective="information"),
-        "random": ExperimentAgent(objective="random"),
-    }
+        return ["surprise", "brier", "utility"]
+    has_preferences = any((c != c[..., :1]).any() for c in model.preferences)
+    return ["utility"] if has_preferences else ["brier", "surprise", "utility"]
 
 
 def lay_out(

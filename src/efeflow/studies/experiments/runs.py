@@ -63,8 +63,8 @@ def run_cell(
 
     matched, margin = matched_world(agent, settings), 0.0
     if settings.learn:
-        peak = max(evidence_against(run_in(matched, some)).max() for some in chunks(calibration_seeds(alpha)))
-        margin = learner_margin(peak, alpha)
+        trials = (run_in(matched, some) for some in chunks(calibration_seeds(alpha)))
+        margin = learner_margin(np.concatenate([evidence_against(run).max(axis=1) for run in trials]), alpha)
     for some in chunks(seeds):
         run = run_in(world, some)
         evidence = evidence_against(run)

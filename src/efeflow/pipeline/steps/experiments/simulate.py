@@ -34,7 +34,7 @@ def run(
     """Trials are written as they come. Cells with one recipe, such as chance at any precision, run once."""
     first, last = map(int, block.split("-"))
     seeds, cells = range(first, last + 1), read_table(design)
-    labels, agents = cells.drop(columns=_RECIPE).to_dict("records"), cells["strategy"].nunique()
+    labels, agents = cells.drop(columns=[*_RECIPE, "metrics"]).to_dict("records"), cells["strategy"].nunique()
     # One digest gives one object, by which run_cell sees that a world is the agent's own model.
     load = cache(partial(load_model, models))
     user_world = world.load() if world else None

@@ -14,7 +14,7 @@ from efeflow.pipeline.tables import write_table
 from efeflow.settings.base import InputFile
 from efeflow.settings.experiments import ExperimentAgent
 from efeflow.simulation.worlds import check_world
-from efeflow.studies.experiments.design import default_agents, lay_out
+from efeflow.studies.experiments.design import default_agents, fitting_metrics, lay_out
 
 
 def run(
@@ -57,6 +57,7 @@ def run(
                 "agent_model": digest,
                 "world_model": noisy(world, *noise)[1] if world else "",
                 "base_model": noisy(model)[1],
+                "metrics": " ".join(fitting_metrics(read[model])),
             }
         )
     write_table(pa.Table.from_pylist(rows), design)
