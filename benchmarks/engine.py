@@ -1,7 +1,7 @@
 """Time the engine beside pymdp, and print Markdown. Name workloads to run only those: `engine.py tiny loop`.
 
-Every call gets fresh inputs, and ours goes through the public API. A time is the median wall time of the calls
-after the first. Set-up is building the model and making that first call, which is when pymdp compiles.
+Every call gets fresh inputs, and ours goes through the public API. A time is the median wall time of the
+calls after the first. Set-up is building the model and making that first call, which is when pymdp compiles.
 """
 
 import subprocess
@@ -43,7 +43,7 @@ def timed(build: Callable[[], Callable[[Any], Any]], inputs: Callable[[int], Any
         start = time.perf_counter()
         function(given)
         calls.append(time.perf_counter() - start)
-        if k >= 300 or (sum(calls) > SECONDS and k >= 3) or sum(calls) > 4 * SECONDS:
+        if k >= 1000 or (sum(calls) > SECONDS and k >= 3) or sum(calls) > 4 * SECONDS:
             break
     return Timing(median(calls), setup, answer)
 
@@ -76,6 +76,7 @@ def grid(side: int) -> Model:
 
 
 Rows = Iterator[tuple[str, Timing, Timing, str]]
+Workload = tuple[str, Callable[[str], Rows]]
 
 
 def planning(model: Model, horizon: int, batch: int, dtype: str) -> Rows:
@@ -131,9 +132,9 @@ def closed_loop(
         )
 
 
-def workloads() -> dict[str, tuple[str, Callable[[str], Rows]]]:
+def workloads() -> dict[str, Workload]:
     """Sizes are states, outcomes, actions, horizon and batch."""
-    found: dict[str, tuple[str, Callable[[str], Rows]]] = {
+    found: dict[str, Workload] = {
         name: (", ".join(map(str, sizes)), partial(planning, dense(*sizes[:3]), *sizes[3:]))
         for name, sizes in {
             "tiny": (4, 3, 2, 1, 6000),
@@ -143,20 +144,25 @@ def workloads() -> dict[str, tuple[str, Callable[[str], Rows]]]:
         }.items()
     }
     world = dense(16, 16, 4)
-    # pymdp's novelty is exact only when the state is known, so here moves are sure and the start is known.
+    # pymdp's novelty is exact only when the state is known: through sure moves, or through a sure sensor.
     sure = world.replace(
         B=np.stack([rng.permutation(np.eye(16)) for _ in range(4)], axis=-1), D=np.eye(16)[0]
     )
-    blank = sure.replace(A=np.full((16, 16), 1 / 16))
-    learner = AgentSettings(horizon=3, learn=("A",), concentration=4)
+    visible = world.replace(A=np.eye(16))
+
+    def loop(model: Model, world: Model, runs: int, steps: int, **options: Any) -> Workload:
+        settings = AgentSettings(horizon=3, **options)
+        return f"16, 16, 4, 3, {runs} × {steps} steps", partial(
+            closed_loop, model, settings, world, runs, steps
+        )
+
     return found | {
         "factorised": ("8³, 8³, 9, 3, 100", partial(planning, factorised(), 3, 100)),
         "sparse": ("400, 400, 5, 3, 16", partial(planning, grid(20), 3, 16)),
-        "loop": (
-            "16, 16, 4, 3, 1000 × 100 steps",
-            partial(closed_loop, world, AgentSettings(horizon=3), world, 1000, 100),
-        ),
-        "learning": ("16, 16, 4, 3, 500 × 50 steps", partial(closed_loop, blank, learner, sure, 500, 50)),
+        "loop": loop(world, world, 1000, 100),
+        "learning-A": loop(sure.with_noise(observation=1), sure, 1000, 25, learn="A", concentration=4),
+        "learning-B": loop(visible.with_noise(transition=1), visible, 1000, 25, learn="B", concentration=4),
+        "shallow": ("32, 32, 4, 1, 2000", partial(planning, dense(32, 32, 4), 1, 2000)),
     }
 
 

@@ -71,51 +71,52 @@ def scanned_loop(model: Model, settings: AgentSettings, world: Model) -> Callabl
     (true_A,), (true_B,), _, (true_D,) = _tensors(world)
     policies = _policies(model, settings.horizon)
     habits = jnp.ones(len(policies))
-    learns = bool(settings.learn)
+    counts = {"A": None, "B": None} | {
+        name: [settings.concentration * {"A": A, "B": B}[name][0]] for name in settings.learn
+    }
 
     def draw(p: Any, uniform: Any) -> Any:
         return (jnp.cumsum(p)[:-1] <= uniform).sum()
 
     def step(carry: Any, uniforms: Any) -> Any:
-        chances, prior, counts = carry
+        chances, prior, before, action, counts = carry
         state = draw(chances, uniforms[0])
         seen = draw(true_A[:, state], uniforms[1])
-        own = [counts[0] / counts[0].sum(axis=0)] if learns else A
-        outcome = jax.nn.one_hot(seen, model.n_outcomes)[None]
+        pA, pB, own_A, own_B = counts["A"], counts["B"], A, B
+        if pA:
+            own_A = [pA[0] / pA[0].sum(axis=0)]
+        outcome = [jax.nn.one_hot(seen, model.n_outcomes)[None]]
         history = inference.update_posterior_states(
-            own, B, [outcome], None, prior, A_dependencies=[[0]], method="exact"
+            own_A, B, outcome, None, prior, A_dependencies=[[0]], method="exact"
         )
-        if learns:
-            counts, own = learning.update_obs_likelihood_dirichlet(
-                counts,
-                own,
-                [outcome],
+        if pA:
+            pA, own_A = learning.update_obs_likelihood_dirichlet(
+                pA,
+                own_A,
+                outcome,
                 history,
                 A_dependencies=[[0]],
                 categorical_obs=True,
                 num_obs=list(model.num_obs),
                 lr=1.0,
             )
+        if pB:
+            pair = [history[0], before[None]]
+            counted, mean = learning.update_state_transition_dirichlet_f(
+                pB[0], jax.nn.one_hot(action, model.n_actions)[None], pair
+            )
+            pB, own_B = [counted], [mean]
         beliefs = [history[0][-1]]
         posterior, _ = control.update_posterior_policies(
-            policies,
-            beliefs,
-            own,
-            B,
-            C,
-            habits,
-            counts,
-            None,
-            [[0]],
-            [[0]],
-            settings.precision,
-            use_param_info_gain=learns and settings.novelty,
-        )
+            policies, beliefs, own_A, own_B, C, habits, pA, pB, [[0]], [[0]], settings.precision,
+            use_param_info_gain=bool(settings.learn),
+        )  # fmt: skip
         action = draw(posterior.reshape(model.n_actions, -1).sum(axis=1), uniforms[2])
-        prior = control.compute_expected_state(beliefs, B, action[None])
-        return (true_B[:, state, action], prior, counts), (action, seen, beliefs)
+        prior = control.compute_expected_state(beliefs, own_B, action[None])
+        carry = true_B[:, state, action], prior, beliefs[0], action, {"A": pA, "B": pB}
+        return carry, (action, seen, beliefs)
 
-    start = true_D, D, [settings.concentration * A[0]] if learns else None
+    start = true_D, D, jnp.zeros_like(D[0]), jnp.zeros((), int), counts
     return compiled(jax.vmap(lambda uniforms: jax.lax.scan(step, start, uniforms)[1]))
 
 

@@ -115,10 +115,17 @@ class Wild(Walk):
         return 9
 
 
+class Forgetful(Walk):
+    def step(self, action):
+        self.state = None
+        return 0
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ({"world": Wild}, "Wild .* from 0 to 4"),
+        ({"world": Forgetful}, "same number of factors"),
         ({"world": Walk()}, "world must be"),
         ({"world": dict}, "needs the methods"),
         ({"world": Model(np.eye(2))}, r"the world has outcomes \[2\]"),

@@ -37,10 +37,11 @@ def bayes(prior: Array, likelihood: Array, axis: int = -1) -> Posterior:
     For a hard observation L = A[o]; for virtual evidence e over outcomes, L = e @ A.
     """
     joint = prior * likelihood
-    evidence = joint.sum(axis=axis, keepdims=True)
+    # einsum adds up a short axis several times faster than sum does.
+    evidence = np.einsum("...s->...", np.moveaxis(joint, axis, -1))
     if not evidence.all():
         raise ImpossibleEvidence(int(np.argmin(evidence)))
-    return Posterior(joint / evidence, evidence.squeeze(axis))
+    return Posterior(joint / np.expand_dims(evidence, axis), evidence)
 
 
 def as_observations(model: Model, observations: ArrayLike, batched: bool = True) -> Array:
@@ -65,22 +66,22 @@ def as_actions(model: Model, actions: ArrayLike) -> Array:
 def likelihoods_of(model: Model, observations: Array) -> list[Array]:
     """p(o_m | s) of checked ``observations[..., modalities]``: an array ``[..., s]`` for each modality."""
     return [
-        model.over_states(a[observations[..., m]], parents)
+        model.over_states(a.take(observations[..., m], axis=0), parents)
         for m, (a, parents) in enumerate(zip(model.likelihoods, model.A_dependencies, strict=True))
     ]
 
 
-def _condition(model: Model, beliefs: Array, observations: ArrayLike) -> tuple[Array, Array]:
-    """The posterior and ln p(o). Modalities are taken in turn, so that their product cannot underflow."""
+def _condition(model: Model, beliefs: Array, observations: ArrayLike) -> tuple[Array, list[Array]]:
+    """The posterior and each modality's evidence. They are taken in turn, so that nothing underflows."""
     given = as_numbers(observations, "observations")
     batched = beliefs.ndim == 2 or given.ndim > (len(model.num_obs) > 1)
     seen = as_observations(model, given, batched)
     check_rows(beliefs, seen, "observations")
-    log_evidence = np.zeros(())
+    evidences = []
     for likelihood in likelihoods_of(model, seen):
         beliefs, evidence = bayes(beliefs, likelihood)
-        log_evidence = log_evidence + np.log(evidence)
-    return beliefs, log_evidence
+        evidences.append(evidence)
+    return beliefs, evidences
 
 
 def check_rows(beliefs: Array, other: Array, name: str) -> None:
@@ -116,6 +117,8 @@ def variational_free_energy(
     candidate = as_beliefs(beliefs, model.n_states)
     before = model.D if prior is None else as_beliefs(prior, model.n_states, "prior")
     check_rows(candidate, before, "priors")
-    posterior, log_evidence = _condition(model, before, observations)
+    posterior, evidences = _condition(model, before, observations)
     check_rows(candidate, posterior, "observations")
-    return (kl_divergence(candidate, posterior) - log_evidence).astype(candidate.dtype, copy=False)
+    return (kl_divergence(candidate, posterior) - np.log(evidences).sum(axis=0)).astype(
+        candidate.dtype, copy=False
+    )

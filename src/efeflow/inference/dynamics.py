@@ -16,7 +16,7 @@ from efeflow.inference.information import EfeTerms
 from efeflow.inference.maths import entropy, log_softmax
 from efeflow.inference.operators import Operator, PerRun, likelihood_operator, transition_operator
 from efeflow.model.categorical import Model
-from efeflow.model.limits import MAX_JOINT_OUTCOMES, check_size
+from efeflow.model.limits import MAX_BRANCHES, check_size
 from efeflow.model.validation import Array
 
 #: Added to p so that p ln p is 0 at 0. It is below the rounding of any sum that it enters.
@@ -64,7 +64,7 @@ def _expect(values: Array, q: Array) -> Array:
 
 
 def _sum_p_log_p(rows: Array, outcomes: int) -> Array:
-    """sum p ln p over the positive ``rows[..., :outcomes, :]``, plus any further rows. Overwrites them."""
+    """sum p ln p over the positive ``rows[..., :outcomes, :]``, plus any further rows. In place."""
     p = rows[..., :outcomes, :]
     p *= np.log(p)
     return np.ones(rows.shape[-2], rows.dtype) @ rows
@@ -92,12 +92,12 @@ class Dynamics:
 
     @classmethod
     def of(cls, model: Model, dtype: DTypeLike, objective: Objective) -> "Dynamics":
-        likelihood = likelihood_operator(model, dtype)
-        remedy = "use fewer modalities on the same factors"
-        check_size(likelihood.shape[0], MAX_JOINT_OUTCOMES, "joint outcomes", remedy)
+        likelihood, transition = likelihood_operator(model, dtype), transition_operator(model, dtype)
+        what, remedy = "pairs of a joint outcome and an action", "use fewer modalities on coupled factors"
+        check_size(likelihood.shape[0] * model.n_actions, MAX_BRANCHES, what, remedy)
         ambiguity = sum_over_modalities(model, (entropy(a, axis=0) for a in model.likelihoods)).astype(dtype)
         utility = expected_utility(model, model.likelihoods).astype(dtype)
-        return cls(objective, likelihood, transition_operator(model, dtype), ambiguity, utility)
+        return cls(objective, likelihood, transition, ambiguity, utility)
 
     @cached_property
     def n_actions(self) -> int:
@@ -162,7 +162,7 @@ class Dynamics:
     def costs(self, q: Array, step: int, successors: Array | None = None) -> Array:
         """G of each action from each column, as ``[a * m]``, at this step of a plan."""
         step = min(step, len(self._state_costs) - 1)
-        # A learner's shortcut lasts one step, so it pays only if a run has about as many columns as outcomes.
+        # A learner's shortcut lasts one step, so it pays only with about as many columns a run as outcomes.
         if 2 * q.shape[1] >= self.runs * self.likelihood.shape[0] and self._shortcuts:
             W = self._shortcuts[step]
             product = PerRun(W).by_run(q) if self.runs else W @ q

@@ -56,7 +56,7 @@ class Dirichlet:
         self._runs = np.arange(runs)
 
     def add(self, amounts: Array, *index: Any) -> None:
-        """Add ``amounts[n, ...]`` to one outcome of each run, or to ``slice(None)`` and one leading condition."""
+        """Add ``amounts[n, ...]`` at each run's outcome, or at all (a slice) and then each run's control."""
         cells = (self._runs, *index)
         changed = self.counts[cells] + amounts
         for sums in self._sums:

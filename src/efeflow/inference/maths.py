@@ -39,7 +39,7 @@ def kl_divergence(q: Array, p: Array, axis: int = -1) -> Array:
 
 
 def thresholds(p: Array, axis: int = -1) -> Array:
-    """The cumulative sum, made infinite from the last possible category on, so that rounding cannot pass it."""
+    """The cumulative sum, made infinite from the last possible category on: rounding cannot pass it."""
     cumulative = np.cumsum(p, axis=axis)
     return np.where(cumulative < cumulative.take([-1], axis=axis), cumulative, np.inf)
 

@@ -6,6 +6,7 @@ never multiplied out. All have ``@`` and ``.T``.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from math import prod
 from typing import Any, Protocol
 
@@ -13,6 +14,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from efeflow.model.categorical import Dependencies, Model
+from efeflow.model.limits import MAX_BRANCHES, check_size
 from efeflow.model.validation import Array
 
 #: Up to this many entries, one dense product beats any use of structure.
@@ -77,10 +79,9 @@ class Factored:
     def __matmul__(self, columns: Array) -> Array:
         batch = len(self.rows) + len(self.columns)
         split = columns.reshape(*self.columns.values(), -1)
-        # By default einsum allows no intermediate larger than its operands, and would loop over all axes at once.
-        product = np.einsum(
-            *self.operands, split, [*self.columns, batch], [*self.rows, batch], optimize=("greedy", _TRIAL)
-        )
+        # Past its memory limit, which by default is its largest operand, einsum loops over all axes at once.
+        path = "greedy", max(_TRIAL, 4 * max(self.shape) * split.shape[-1])
+        product = np.einsum(*self.operands, split, [*self.columns, batch], [*self.rows, batch], optimize=path)
         return product.reshape(self.shape[0], -1)
 
 
@@ -115,6 +116,10 @@ def _cheapest(matrix: Array, dtype: DTypeLike, factored: Factored | None) -> Ope
 def likelihood_operator(model: Model, dtype: DTypeLike) -> Operator:
     """p(o | s) as ``[joint outcomes, s]``. Outcomes that no state can produce may be left out."""
     factored = _factored(model, model.likelihoods, model.A_dependencies, 1, dtype)
+    supports = ((table > 0).sum(axis=0, dtype=float) for table in model.likelihoods)
+    nonzeros = reduce(np.multiply, map(model.over_states, supports, model.A_dependencies)).sum()
+    if len(model.likelihoods) > 1 and nonzeros > _TRIAL:
+        return factored
     matrix = np.ones((1, model.n_states))
     for table, parents in zip(model.likelihoods, model.A_dependencies, strict=True):
         if matrix.size * len(table) > max(_TRIAL, table.size):
@@ -128,6 +133,12 @@ def likelihood_operator(model: Model, dtype: DTypeLike) -> Operator:
 
 def transition_operator(model: Model, dtype: DTypeLike) -> Operator:
     """p(s' | s, a) as ``[(s', a), s]``."""
+    check_size(
+        model.n_states * model.n_actions,
+        MAX_BRANCHES,
+        "pairs of a state and an action",
+        "use fewer of either",
+    )
     factored = _factored(model, model.moves, model.B_dependencies, 2, dtype) if len(model.moves) > 1 else None
     if factored and prod(factored.shape) > _TRIAL:
         return factored

@@ -19,12 +19,16 @@ from efeflow.model.limits import MAX_ENTRIES, MAX_HORIZON, MAX_POLICIES, check_s
 from efeflow.model.parts import Part, independent_parts, whole
 from efeflow.model.validation import Array, as_beliefs, as_count, as_distribution, as_finite, as_positive
 
-#: Entries that one product should make: what stays in a core's own cache.
-CHUNK = 2**16
+#: Entries that one product should make: about what stays in a core's own cache.
+CHUNK = 2**17
 #: Fewer columns than this cannot repay the reading of a large matrix.
 _LEAST_COLUMNS = 64
-#: Entries in the whole tree below which a second thread costs more than it saves.
-_PARALLEL = 2**21
+#: Multiplications below which a second thread costs more than it saves, and how many a logarithm is worth.
+_PARALLEL, _LOGARITHM = 2**26, 24
+
+# glibc hands a freed block back to the system unless it has seen a larger one freed. Without this one, which
+# is never touched, every product faults its pages in again and takes up to three times as long.
+np.empty(2**25 - 2**16, np.uint8)
 
 
 def check_horizon(model: Model, horizon: int) -> int:
@@ -42,6 +46,7 @@ def check_horizon(model: Model, horizon: int) -> int:
 def chunks(columns: int, width: int) -> list[slice]:
     """Even slices of ``columns`` that each make about CHUNK entries, at ``width`` entries a column."""
     count = -(-columns // max(CHUNK // width, min(_LEAST_COLUMNS, 64 * CHUNK // width), 1))
+    count = min(columns, count + count % 2) if count > 1 else count  # two cores then finish together
     return [slice(k * columns // count, (k + 1) * columns // count) for k in range(count)]
 
 
@@ -63,7 +68,9 @@ def policy_costs(dynamics: Dynamics, q: Array, horizon: int, threads: int = 1) -
             return G
         return descend(step + 1, threads, (successors, G.ravel())).reshape(-1, q.shape[1])
 
-    large = q.shape[1] * dynamics.n_actions ** (horizon - 1) * dynamics.width > _PARALLEL
+    large = (
+        q.shape[1] * dynamics.n_actions ** (horizon - 1) * dynamics.width * (len(q) + _LOGARITHM) > _PARALLEL
+    )
     return descend(0, threads if large else 1, (q, None))
 
 

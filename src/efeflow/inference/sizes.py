@@ -2,11 +2,13 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from efeflow.errors import InputError
-from efeflow.inference.operators import likelihood_operator
+from efeflow.inference.dynamics import Dynamics, Objective
 from efeflow.inference.planning import CHUNK, check_horizon
 from efeflow.model.categorical import Model
-from efeflow.model.limits import MAX_ENTRIES, MAX_JOINT_OUTCOMES, MAX_NODES, check_size
+from efeflow.model.limits import MAX_ENTRIES, MAX_NODES, check_size
 from efeflow.model.parts import independent_parts
 from efeflow.settings.agent import AgentSettings
 
@@ -48,8 +50,9 @@ def plan_size(model: Model, settings: AgentSettings | None = None) -> PlanSize:
     entries = 4 * policies
     for part in (part.model for part in independent_parts(model)):
         states, actions = part.n_states, part.n_actions
-        outcomes = part.n_outcomes if "A" in settings.learn else likelihood_operator(part, float).shape[0]
-        check_size(outcomes, MAX_JOINT_OUTCOMES, "joint outcomes", "use fewer modalities on the same factors")
+        outcomes = Dynamics.of(part, np.float32, Objective()).likelihood.shape[0]
+        if "A" in settings.learn:
+            outcomes = part.n_outcomes
         branches = actions
         if settings.planner == "sophisticated":
             branches *= int(min(outcomes, 1 / max(settings.prune_outcomes, 1 / MAX_NODES)))
@@ -63,5 +66,7 @@ def plan_size(model: Model, settings: AgentSettings | None = None) -> PlanSize:
         width = actions * (states + outcomes)
         tensors = sum(table.size for table in (*part.likelihoods, *part.transitions))
         work += nodes * width + learned
-        entries += 4 * (tensors + learned) + min(nodes * width, 3 * horizon * max(CHUNK, 64 * width))
+        entries += 4 * (tensors + learned) + min(
+            nodes * width, 3 * horizon * max(CHUNK, width, min(64 * width, 64 * CHUNK))
+        )
     return PlanSize(horizon, policies, 8 * entries, work)

@@ -4,8 +4,11 @@ BLAS is held to one thread and the work is split here instead. BLAS's own thread
 is many times slower on a busy machine, and their number changes the last digits of a product.
 """
 
-from collections.abc import Callable, Sequence
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from threading import Lock
 from typing import TypeVar
@@ -46,9 +49,37 @@ class _BlasLimit:
 single_threaded_blas = cache(_BlasLimit)
 
 
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """Threads do not survive a fork, so each process has its own."""
+    return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="efeflow")
+
+
 def spread(function: Callable[[Job], Result], jobs: Sequence[Job], threads: int) -> list[Result]:
-    """``function`` of each job, in order, on up to ``threads`` threads."""
+    """``function`` of each job, in order. The caller works too, so a busy machine or pool cannot stall it."""
     if min(threads, len(jobs)) < 2:
         return [function(job) for job in jobs]
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(function, jobs))
+    waiting = deque(enumerate(jobs))
+    results: dict[int, Result] = {}
+
+    def work() -> None:
+        try:
+            for k, job in _drain(waiting):
+                results[k] = function(job)
+        finally:
+            waiting.clear()
+
+    helpers = [_pool(os.getpid()).submit(work) for _ in range(min(threads, len(jobs)) - 1)]
+    try:
+        work()
+    finally:
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+    return [results[k] for k in range(len(jobs))]
+
+
+def _drain(waiting: deque[Job]) -> Iterator[Job]:
+    with suppress(IndexError):
+        while True:
+            yield waiting.popleft()

@@ -183,13 +183,10 @@ class Model:
         return spread.reshape(*lead, self.n_states)
 
     def join(self, tables: Sequence[Array], dependencies: Dependencies, axes: int) -> Array:
-        """The product of ``tables[k][..., *own, *states]``, each with ``axes`` own axes: ``[..., *joint, s]``."""
+        """The product of ``tables[k][..., *own, *states]``, with ``axes`` own axes: ``[..., *joint, s]``."""
 
         def outer(x: Array, y: Array) -> Array:
-            lead, own = (
-                x.shape[: -axes - 1],
-                list(zip(x.shape[-axes - 1 : -1], y.shape[-axes - 1 :], strict=False)),
-            )
+            lead, own = x.shape[: -axes - 1], [(x.shape[k], y.shape[k]) for k in range(-axes - 1, -1)]
             x = x.reshape(*lead, *(n for i, _ in own for n in (i, 1)), -1)
             y = y.reshape(*lead, *(n for _, j in own for n in (1, j)), -1)
             return (x * y).reshape(*lead, *(i * j for i, j in own), -1)

@@ -7,8 +7,8 @@ from efeflow.errors import InputError
 MAX_STATES = 2**20
 MAX_POLICIES = 2**24
 MAX_HORIZON = 256
-#: Outcomes of all the modalities in one independent part of a model, taken together.
-MAX_JOINT_OUTCOMES = 2**22
+#: Actions times states, or times joint outcomes, in one independent part of a model.
+MAX_BRANCHES = 2**25
 #: Beliefs that one sophisticated search could have to expand.
 MAX_NODES = 2**24
 #: Entries in any one array that is built for the caller: 2 GiB of float64.

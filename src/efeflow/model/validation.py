@@ -92,6 +92,8 @@ def as_beliefs(values: ArrayLike, size: int, name: str = "beliefs") -> Array:
 def as_indices(values: ArrayLike, sizes: Sequence[int], name: str) -> Array:
     """Check whole numbers ``[..., len(sizes)]`` whose column ``k`` lies in ``range(sizes[k])``."""
     array = as_numbers(values, name)
+    if array.dtype.kind == "i" and array.size and array.min() >= 0 and array.max() < min(sizes):
+        return array.astype(np.intp, copy=False)
     valid = (array >= 0) & (array < np.asarray(sizes))
     if array.dtype.kind == "f":
         valid &= array == np.floor(array)

@@ -1,10 +1,14 @@
 """How an agent plans, chooses and learns: shared by `efeflow.Agent` and the experiments."""
 
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from efeflow.settings.base import Probability, Settings
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
 
 
 class AgentSettings(Settings):
@@ -24,7 +28,7 @@ class AgentSettings(Settings):
     """The tree search skips outcomes that are less probable than this. At 0 it is exact."""
     prune_actions: float = Field(default=0.0, ge=0, lt=1)
     """The tree search skips actions whose share of softmax(−G) for one step is less than this."""
-    learn: tuple[Literal["A", "B", "D"], ...] = ()
+    learn: Annotated[tuple[Literal["A", "B", "D"], ...], BeforeValidator(_listed)] = ()
     """The tensors to learn as Dirichlet counts, which are kept from one episode to the next."""
     concentration: float = Field(default=1.0, ge=1e-12, le=1e12)
     """The counts in each column at the start: how many observations the model is worth."""

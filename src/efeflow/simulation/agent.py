@@ -56,7 +56,7 @@ class Agent:
     def act(self, observation: ArrayLike, *, action: int | None = None) -> int:
         """Update on an outcome index for each modality, plan, and return a joint action.
 
-        ``model.controls(action)`` splits it by factor. Pass ``action`` to have the agent take that one instead.
+        ``model.controls(action)`` splits it by factor. Pass ``action`` to make the agent take that one.
         """
         model, population = self._blueprint.model, self._population
         seen = as_observations(model, observation, batched=False)
@@ -66,8 +66,8 @@ class Agent:
                 self.surprise = float(population.observe(seen[:, None])[0])
             except ImpossibleEvidence as error:
                 raise InputError(
-                    f"the observation {seen.tolist()} is impossible under the agent's model and beliefs; give "
-                    "the agent some observation_noise, or set impossible to 'ignore'"
+                    f"the observation {seen.tolist()} is impossible under the agent's model and beliefs; "
+                    "give the agent some observation_noise, or set impossible to 'ignore'"
                 ) from error
             G = population.costs(cores)
             probabilities = self._blueprint.action_probabilities(G)

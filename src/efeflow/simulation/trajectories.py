@@ -39,7 +39,7 @@ def trajectory_bytes(model: Model, seeds: int, steps: int, episodes: int = 1) ->
 
 
 class Recorder:
-    """Trajectories under construction. Seeds lie along the last axis, and threads may write different ones."""
+    """Trajectories under construction. Seeds lie along the last axis; threads may write different ones."""
 
     def __init__(self, seeds: int, episodes: int, steps: int) -> None:
         self._seeds, self._time = seeds, (episodes, steps)

@@ -78,6 +78,7 @@ class UserWorlds:
     def __init__(self, make: Any, model: Model, generators: Sequence[np.random.Generator]) -> None:
         self.model, self.generators = model, generators
         self.name = getattr(make, "__name__", "the world")
+        self._state_sizes: set[int] = set()
         self.worlds: list[World] = [make() for _ in generators]
         if not all(callable(getattr(self.worlds[0], method, None)) for method in ("reset", "step")):
             raise InputError(f"{self.name} needs the methods reset(rng) and step(action)")
@@ -89,12 +90,15 @@ class UserWorlds:
         return self._read([world.step(a) for world, a in zip(self.worlds, actions.tolist(), strict=True)])
 
     def _read(self, seen: list[Any]) -> tuple[Array | None, Array]:
-        states = [getattr(world, "state", None) for world in self.worlds]
         try:
             observations = as_observations(self.model, seen).T
-            if states[0] is None:
-                return None, observations
-            indices = as_numbers(states, "state").reshape(len(states), -1)
-            return as_indices(indices, [2**31] * indices.shape[1], "state").T, observations
         except InputError as error:
-            raise InputError(f"{self.name} returned {seen[0]!r:.80} in its first run, and {error}") from error
+            raise InputError(f"{self.name} returned {seen!r:.80} for its seeds, and {error}") from error
+        states = [getattr(world, "state", None) for world in self.worlds]
+        self._state_sizes |= {0 if state is None else np.size(state) for state in states}
+        if len(self._state_sizes) > 1:
+            raise InputError(f"{self.name}.state must have the same number of factors at every step")
+        if states[0] is None:
+            return None, observations
+        indices = as_numbers(states, f"{self.name}.state").reshape(len(states), -1)
+        return as_indices(indices, [2**31] * indices.shape[1], f"{self.name}.state").T, observations
