@@ -5,7 +5,7 @@ experiments:                   # one entry for each model of yours; only `model`
     episodes: 10
     agents:                    # the first is compared with each of the others
       efe: {horizon: 2}
-      sophisticated: {planner: sophisticated, horizon: 3}
+      sophisticated: {planner: sophisticated, horizon: 2}
       preference_only: {objective: preference, horizon: 2}
       information_only: {objective: information, horizon: 2}
       random: {objective: random}

@@ -65,6 +65,8 @@ def test_a_scalar_needs_no_brackets():
         lambda text: f"A page.\n```gnn\n{text}```\n",
         lambda text: text.replace("## StateSpaceBlock", "## state space block"),
         lambda text: text.replace("C=", "## Preferences\nC="),
+        lambda text: text.replace("C=", "- a bullet\nC=").replace("## Connections", "---\n## Connections"),
+        lambda text: text.replace("Block\n", "Block\nA[o,s]\no[1,type=int]\ns[2]\n"),
     ],
 )
 def test_a_file_as_people_save_it(change, tmp_path):
@@ -126,6 +128,13 @@ def test_dependencies_come_from_sizes_where_they_differ():
     assert model.A_dependencies == ((0,), (1, 0))
 
 
+def test_numbered_agents_are_independent_parts_in_the_order_of_their_numbers():
+    values = {"A10": np.eye(2), "A9": A, "B10": B, "B9": B, "D10": [1, 0], "D9": [0, 1]}
+    model = parse_gnn(gnn(values, "u9[1]\nu10[1]"))
+    assert (model.A_dependencies, model.n_actions, model.D.tolist()) == (((0,), (1,)), 9, [0, 0, 1, 0])
+    np.testing.assert_array_equal(model.likelihoods[0], A)
+
+
 def test_one_declared_action_moves_every_factor_together():
     shared = parse_gnn(two_factors("u[1]", "A_m0_factors: f0", B_f1=B[::-1]))
     assert shared.n_actions == 3
@@ -147,6 +156,7 @@ REFUSED = {
     "line 5: A has '0.1 0.75'": simple(A="{(0.9, 0.25),\n(0.1 0.75)}"),
     "line 4: A has a bracket that is never closed": simple(A="{(0.9, 0.25), (0.1, 0.75)"),
     "line 7: D goes on after": simple(D="(1, 1) / 2"),
+    "D goes on after its brackets have closed: '. 2'": simple(D="(0.5, 0.5)\n* 2"),
     "line 7: D is written as code": simple(D="np.ones(2) / 2"),
     "line 6: C is written as code": simple(C="(0, -inf)"),
     "line 6: C holds a number that is too large": simple(C="(0, 1e999)"),

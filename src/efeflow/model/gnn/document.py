@@ -82,6 +82,8 @@ class Document:
             word = meanings[0].text[:100].strip()
         elif word in self.declarations:
             word = self.declarations[word][0].text[:100].partition(",")[0].strip()
+            if word == "1":  # an index such as o[1], which says nothing about its range
+                return None
         return int(word) if re.fullmatch(r"[0-9]{1,18}", word) else None
 
     def neighbours(self, name: str, downstream: bool = False) -> set[str]:

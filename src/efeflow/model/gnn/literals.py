@@ -12,7 +12,8 @@ from efeflow.errors import InputError
 MAX_DEPTH = 32
 _BRACKET = re.compile(r"[\[\](){}]")
 _FOREIGN = re.compile(r"[^-+0-9.eE,/\s]")
-_PROSE_OR_NOTHING = re.compile(r"[,;]?(?:\s*\Z|[^\S\n]*\n\s*+[^-+*/@\d.,\[\](){}])")
+# After a literal may come prose on a later line, bullets and rules included, but nothing like arithmetic.
+_PROSE_OR_NOTHING = re.compile(r"[,;]?(?:\s*+\Z|[^\S\n]*+\n\s*+(?:---|[-*]*+ ?[^-+*/@\d\s.,\[\](){}]))")
 
 
 class Literal(NamedTuple):

@@ -93,7 +93,8 @@ def _finding(primary: pd.DataFrame, summary: pd.DataFrame, swept: list[str]) -> 
         return f"The utility of {row['strategy']} is {_estimate(row)} nats per step."
     row = finite.loc[finite["mean"].abs().idxmax()]
     where = "".join(
-        f" {'and' if k else 'at'} {key.replace('_', ' ')} {row[key]}" for k, key in enumerate(swept)
+        f" {'and' if k else 'at'} {key.replace('_', ' ')} {row[key]}".removesuffix(".0")
+        for k, key in enumerate(swept)
     )
     return (
         f"Holm's p is below 0.05 for {(primary['p_holm'] < 0.05).sum()} of {len(primary)} differences in "

@@ -1,6 +1,7 @@
 """Run one cell of an experiment on some seeds, and tabulate it."""
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -50,26 +51,13 @@ def run_cell(
     agent: Model, settings: AgentSettings, world: Place, seeds: range, protocol: Protocol
 ) -> Iterator[Tables]:
     """The agent in the world, and again where its model is right, a chunk of seeds at a time."""
-    judge, steps, episodes, alpha, threads = protocol
-    size = max(1, _CHUNK_BYTES // trajectory_bytes(agent, 1, steps, episodes))
-
-    def chunks(many: range) -> Iterator[range]:
-        return (many[start : start + size] for start in range(0, len(many), size))
-
-    def run_in(place: Place, some: range) -> Trajectories:
-        return simulate(
-            agent, settings, seeds=some, steps=steps, episodes=episodes, world=place, threads=threads
-        )
-
-    matched, margin = matched_world(agent, settings), 0.0
-    if settings.learn:
-        trials = (run_in(matched, some) for some in chunks(calibration_seeds(alpha)))
-        margin = learner_margin(np.concatenate([evidence_against(run).max(axis=1) for run in trials]), alpha)
-    for some in chunks(seeds):
-        run = run_in(world, some)
+    judge, steps, episodes, alpha, _ = protocol
+    for some in _chunks(agent, seeds, protocol):
+        run = _run(agent, settings, world, some, protocol)
         evidence = evidence_against(run)
-        null_evidence = evidence if matched is world else evidence_against(run_in(matched, some))
-        times = [alarm_times(e - margin, alpha) for e in (evidence, null_evidence)]
+        alarms = alarm_times(evidence - _margin(agent, settings, protocol), alpha)
+        is_matched = matched_world(agent, settings) is world
+        times = [alarms, alarms if is_matched else _false_alarms(agent, settings, some, protocol)]
         known = world if isinstance(world, Model) else None
         columns = _columns(run, known, judge) | {"log_evidence": evidence.reshape(run.actions.shape)}
         means = {metric: columns[metric].reshape(len(some), -1).mean(axis=1) for metric in METRICS}
@@ -81,6 +69,36 @@ def run_cell(
             long_table({"world": ("actual", "matched"), "seed": some}, alarm_at=times),
             _beliefs(run, some[0]),
         )
+
+
+def _chunks(agent: Model, seeds: range, protocol: Protocol) -> Iterator[range]:
+    size = max(1, _CHUNK_BYTES // trajectory_bytes(agent, 1, protocol.steps, protocol.episodes))
+    return (seeds[start : start + size] for start in range(0, len(seeds), size))
+
+
+def _run(
+    agent: Model, settings: AgentSettings, world: Place, seeds: range, protocol: Protocol
+) -> Trajectories:
+    _, steps, episodes, _, threads = protocol
+    return simulate(
+        agent, settings, seeds=seeds, steps=steps, episodes=episodes, world=world, threads=threads
+    )
+
+
+# These two do not depend on the experiment's world, so a sweep over worlds shares them.
+@lru_cache
+def _margin(agent: Model, settings: AgentSettings, protocol: Protocol) -> float:
+    if not settings.learn:
+        return 0.0
+    chunks = _chunks(agent, calibration_seeds(protocol.alpha), protocol)
+    runs = (_run(agent, settings, matched_world(agent, settings), some, protocol) for some in chunks)
+    return learner_margin(np.concatenate([evidence_against(run).max(axis=1) for run in runs]), protocol.alpha)
+
+
+@lru_cache
+def _false_alarms(agent: Model, settings: AgentSettings, seeds: range, protocol: Protocol) -> Array:
+    run = _run(agent, settings, matched_world(agent, settings), seeds, protocol)
+    return alarm_times(evidence_against(run) - _margin(agent, settings, protocol), protocol.alpha)
 
 
 def _columns(run: Trajectories, world: Model | None, judge: Model) -> dict[str, Array]:
