@@ -4,6 +4,7 @@ Every call gets fresh inputs, and ours goes through the public API. A time is th
 calls after the first. Set-up is building the model and making that first call, which is when pymdp compiles.
 """
 
+import os
 import subprocess
 import sys
 import time
@@ -15,6 +16,7 @@ from typing import Any, NamedTuple
 
 import engine_pymdp as peer
 import numpy as np
+from threadpoolctl import threadpool_info
 
 import efeflow
 from efeflow import AgentSettings, Model
@@ -161,7 +163,7 @@ def workloads() -> dict[str, Workload]:
         "sparse": ("400, 400, 5, 3, 16", partial(planning, grid(20), 3, 16)),
         "loop": loop(world, world, 1000, 100),
         "learning-A": loop(sure.with_noise(observation=1), sure, 1000, 25, learn="A", concentration=4),
-        "learning-B": loop(visible.with_noise(transition=1), visible, 1000, 25, learn="B", concentration=4),
+        "learning-B": loop(visible.with_noise(transition=1), visible, 200, 10, learn="B", concentration=4),
         "shallow": ("32, 32, 4, 1, 2000", partial(planning, dense(32, 32, 4), 1, 2000)),
     }
 
@@ -225,7 +227,8 @@ def main(names: list[str]) -> None:
                 agreement,
             ]
             print("|", " | ".join(cells), "|", flush=True)
-    print("\nPairs are float32 / float64; set-up and agreement are in float64.")
+    print("\nPairs are float32 / float64; set-up and agreement are in float64.", end=" ")
+    print(f"Cores: {len(os.sched_getaffinity(0))}; BLAS kernels: {threadpool_info()[0].get('architecture')}.")
     if not names:
         other_figures()
 

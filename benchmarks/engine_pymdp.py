@@ -6,7 +6,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from pymdp import control, inference, learning
+from pymdp import control, inference, learning, maths
 from pymdp.agent import Agent
 from pymdp.envs import PymdpEnv, rollout
 from pymdp.planning.si import si_policy_search
@@ -17,6 +17,7 @@ from efeflow import AgentSettings, Model
 
 def use(dtype: str) -> None:
     jax.config.update("jax_enable_x64", dtype == "float64")
+    maths.MINVAL = jnp.finfo(float).eps  # pymdp fixes its clipping by the dtype in force when it is imported
 
 
 def on_device(arrays: Any) -> list[jax.Array]:

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 
 import efeflow
 from efeflow import InputError, Model
+from efeflow.inference import operators
 from efeflow.inference.maths import sample
 
 SENSOR = Model([[0.9, 0.2], [0.1, 0.8]])
@@ -76,7 +77,10 @@ def test_a_batch_as_long_as_the_actions_is_still_a_batch(model, enumerated):
     assert_allclose(efeflow.expected_free_energy(model, beliefs), alone)
 
 
-def test_smoothing_is_the_marginal_over_all_paths(model, enumerated):
+@pytest.mark.parametrize("form", [{}, {"_SMALL": 0, "_SPARSE_COST": 0}, {"_SMALL": 0, "_TRIAL": 0}])
+def test_smoothing_is_the_marginal_over_all_paths(model, enumerated, form, monkeypatch):
+    for name, value in form.items():
+        monkeypatch.setattr(operators, name, value)
     joint = enumerated(model)
     run = efeflow.simulate(model, seeds=[3], steps=3)
     seen, actions = run.observations[0, 0], run.actions[0, 0]

@@ -69,6 +69,18 @@ def test_a_constant_in_the_preferences_changes_nothing():
     assert_allclose(shifted, plain, atol=1e-12)
 
 
+def test_preferences_that_would_overflow_are_refused():
+    model = Model(np.eye(2), C=[0, -1e100])
+    assert expected_free_energy(model, [1, 0]) == pytest.approx(0)
+    with pytest.raises(InputError, match="float32"):
+        expected_free_energy(model, np.float32([1, 0]))
+
+
+def test_too_many_joint_outcomes_are_refused():
+    with pytest.raises(InputError, match=r"1,073,741,824 pairs .* fewer modalities"):
+        expected_free_energy(Model([np.full((2, 2), 0.5)] * 30))
+
+
 def test_uncontrolled_factors_add_no_policies():
     model = Model([np.eye(3), np.eye(5)], [dense(3, 2).B, np.eye(5)], A_dependencies=[[0], [1]])
     assert efeflow.list_policies(model, 3).tolist() == list(map(list, product(range(2), repeat=3)))

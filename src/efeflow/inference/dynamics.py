@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
+from efeflow.errors import InputError
 from efeflow.inference.information import EfeTerms
 from efeflow.inference.maths import entropy, log_softmax
 from efeflow.inference.operators import Operator, PerRun, likelihood_operator, transition_operator
@@ -92,6 +93,11 @@ class Dynamics:
 
     @classmethod
     def of(cls, model: Model, dtype: DTypeLike, objective: Objective) -> "Dynamics":
+        # Sums over steps and the precision must not overflow either.
+        if max(np.abs(c).max() for c in model.preferences) > (
+            largest := float(np.finfo(np.dtype(dtype)).max) / 1e13
+        ):
+            raise InputError(f"C must lie within ±{largest:.0e} to be used in {np.dtype(dtype)}")
         likelihood, transition = likelihood_operator(model, dtype), transition_operator(model, dtype)
         what, remedy = "pairs of a joint outcome and an action", "use fewer modalities on coupled factors"
         check_size(likelihood.shape[0] * model.n_actions, MAX_BRANCHES, what, remedy)

@@ -49,7 +49,7 @@ class Dirichlet:
     """Counts ``[n, outcome, *conditions]``: a Dirichlet distribution over each column θ of a tensor."""
 
     def __init__(self, counts: Array, runs: int, dtype: DTypeLike, curious: bool) -> None:
-        functions = [np.asarray, _x_log_x, _x_digamma][: 2 + curious]
+        functions: list[Callable[[Array], Array]] = [np.asarray, _x_log_x] + [_x_digamma] * curious
         self._sums = [_Sums(f, counts, runs) for f in functions]
         self.counts, self._totals = self._sums[0].cells, self._sums[0].columns
         self.mean = (self.counts / self._totals[:, None]).astype(dtype)
@@ -138,9 +138,8 @@ class Learner:
             if self.curious:
                 novelties = map(model.over_states, (t.novelty() for t in self.B), model.B_dependencies)
                 controls = model.controls(np.arange(model.n_actions)).T
-                changes["transition_novelty"] = PerRun(
-                    sum(x[:, u] for x, u in zip(novelties, controls, strict=True))
-                )
+                by_action = [novelty[:, u] for novelty, u in zip(novelties, controls, strict=True)]
+                changes["transition_novelty"] = PerRun(np.sum(by_action, axis=0))
         return replace(dynamics, **changes) if changes else dynamics
 
     def counts(self) -> dict[str, list[Array]]:

@@ -43,9 +43,14 @@ def check_horizon(model: Model, horizon: int) -> int:
     return policies
 
 
+def chunk_columns(width: int) -> int:
+    """How many columns to expand at once, if each makes ``width`` entries."""
+    return max(CHUNK // width, min(_LEAST_COLUMNS, _LEAST_COLUMNS * CHUNK // width), 1)
+
+
 def chunks(columns: int, width: int) -> list[slice]:
-    """Even slices of ``columns`` that each make about CHUNK entries, at ``width`` entries a column."""
-    count = -(-columns // max(CHUNK // width, min(_LEAST_COLUMNS, 64 * CHUNK // width), 1))
+    """Even slices of ``columns`` that are each small enough to expand at once."""
+    count = -(-columns // chunk_columns(width))
     count = min(columns, count + count % 2) if count > 1 else count  # two cores then finish together
     return [slice(k * columns // count, (k + 1) * columns // count) for k in range(count)]
 

@@ -2,17 +2,17 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from efeflow.errors import InputError
 from efeflow.inference.dynamics import Dynamics, Objective
-from efeflow.inference.planning import CHUNK, check_horizon
+from efeflow.inference.planning import check_horizon, chunk_columns
 from efeflow.model.categorical import Model
 from efeflow.model.limits import MAX_ENTRIES, MAX_NODES, check_size
 from efeflow.model.parts import independent_parts
 from efeflow.settings.agent import AgentSettings
 
 _DEFAULT_HORIZON = 2
+#: An entry of a learned tensor takes about as long as this many entries of a plan.
+_LEARNING = 10
 
 
 class PlanSize(NamedTuple):
@@ -50,23 +50,20 @@ def plan_size(model: Model, settings: AgentSettings | None = None) -> PlanSize:
     entries = 4 * policies
     for part in (part.model for part in independent_parts(model)):
         states, actions = part.n_states, part.n_actions
-        outcomes = Dynamics.of(part, np.float32, Objective()).likelihood.shape[0]
+        outcomes = Dynamics.of(part, float, Objective()).likelihood.shape[0]
         if "A" in settings.learn:
             outcomes = part.n_outcomes
         branches = actions
         if settings.planner == "sophisticated":
             branches *= int(min(outcomes, 1 / max(settings.prune_outcomes, 1 / MAX_NODES)))
         nodes = sum(branches**step for step in range(horizon))
-        if settings.planner == "sophisticated":
-            check_size(
-                nodes, MAX_NODES, "beliefs in the search tree", "shorten the horizon, or raise prune_outcomes"
-            )
+        check_size(
+            nodes, MAX_NODES, "beliefs in the search tree", "shorten the horizon, or raise prune_outcomes"
+        )
         learned = states * (outcomes * ("A" in settings.learn) + states * actions * ("B" in settings.learn))
         check_size(learned, MAX_ENTRIES // 4, "entries in the learned joint A and B", "learn a smaller model")
         width = actions * (states + outcomes)
         tensors = sum(table.size for table in (*part.likelihoods, *part.transitions))
-        work += nodes * width + learned
-        entries += 4 * (tensors + learned) + min(
-            nodes * width, 3 * horizon * max(CHUNK, width, min(64 * width, 64 * CHUNK))
-        )
+        work += nodes * width + _LEARNING * learned
+        entries += 5 * (tensors + learned) + 3 * min(nodes, horizon * chunk_columns(width)) * width
     return PlanSize(horizon, policies, 8 * entries, work)

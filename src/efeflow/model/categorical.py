@@ -164,7 +164,7 @@ class Model:
         """The transitions with the parents last, as in a likelihood: ``[next, control, *states]``."""
         return [np.moveaxis(b, -1, 1) for b in self.transitions]
 
-    @property
+    @cached_property
     def preference_steps(self) -> int | None:
         """The number of steps that time-varying preferences cover; None if they are constant."""
         return next((len(c) for c in self.preferences if c.ndim == 2), None)

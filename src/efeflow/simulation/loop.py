@@ -1,6 +1,6 @@
 """The closed loop: many seeds of one agent in one world.
 
-Seeds run in blocks whose width depends only on the agent, and a seed always takes the same lane of its block.
+Seeds run in blocks whose width does not depend on the seeds, and a seed always takes the same lane.
 So its arithmetic is the same whichever seeds, and however many threads, run beside it.
 """
 
@@ -28,6 +28,12 @@ from efeflow.simulation.worlds import ModelWorlds, Sampler, UserWorlds, World, c
 _BLOCK_WORK = 2**21
 #: Round numbers of seeds fill these, and unlike powers of two they do not make rows collide in the cache.
 _WIDTHS = (500, 250, 100, 50, 30, 10, 5, 2, 1)
+
+
+def _width(blueprint: Blueprint, steps: int) -> int:
+    # To learn D, every lane keeps the beliefs of a whole episode.
+    kept = steps * sum(part.model.n_states for part in blueprint.parts) * ("D" in blueprint.settings.learn)
+    return next((n for n in _WIDTHS if n * max(blueprint.size.work, kept // 8) <= _BLOCK_WORK), 1)
 
 
 def _blocks(seeds: list[int], width: int) -> list[list[int]]:
@@ -100,6 +106,9 @@ def simulate(
     given = seeds if isinstance(seeds, Iterable) else range(as_count(seeds, "seeds"))
     given = given if isinstance(given, range) else list(given)
     size = trajectory_bytes(model, len(given), as_count(steps, "steps"), as_count(episodes, "episodes")) // 8
+    settings = settings or AgentSettings()
+    tensors = {"A": model.likelihoods, "B": model.transitions, "D": model.priors}
+    size += len(given) * sum(table.size for name in settings.learn for table in tensors[name])
     check_size(size, MAX_ENTRIES, "recorded numbers", "run fewer seeds or steps at a time")
     chosen = [as_count(seed, "a seed", least=0) for seed in given]
     as_count(len(chosen), "the number of seeds")
@@ -115,9 +124,9 @@ def simulate(
 
     with single_threaded_blas() as cores:
         threads = cores if threads is None else as_count(threads, "threads")
-        blueprint = Blueprint(model, settings or AgentSettings(), dtype)
+        blueprint = Blueprint(model, settings, dtype)
         sampler = Sampler(world) if isinstance(world, Model) else None
-        width = next((n for n in _WIDTHS if n * blueprint.size.work <= _BLOCK_WORK), 1)
+        width = _width(blueprint, steps)
         blocks = _blocks(chosen, width)
         side_by_side = min(threads, len(blocks)) if sampler else 1  # a user's class need not be thread-safe
         recorder = Recorder(len(chosen), episodes, steps)

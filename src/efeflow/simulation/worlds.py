@@ -94,7 +94,7 @@ class UserWorlds:
             observations = as_observations(self.model, seen).T
         except InputError as error:
             raise InputError(f"{self.name} returned {seen!r:.80} for its seeds, and {error}") from error
-        states = [getattr(world, "state", None) for world in self.worlds]
+        states: list[Any] = [getattr(world, "state", None) for world in self.worlds]
         self._state_sizes |= {0 if state is None else np.size(state) for state in states}
         if len(self._state_sizes) > 1:
             raise InputError(f"{self.name}.state must have the same number of factors at every step")
