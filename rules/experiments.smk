@@ -6,7 +6,7 @@ from efeflow.settings.base import UserCode
 from efeflow.settings.experiments import EXPERIMENT_FIGURES
 
 EXPERIMENT = "results/experiments/{experiment}"
-EXPERIMENT_BLOCK = EXPERIMENT + "/blocks/{block}"
+EXPERIMENT_BLOCK = "results/experiments/{experiment}/blocks/{block}"
 
 
 wildcard_constraints:
