@@ -13,30 +13,19 @@ wildcard_constraints:
     experiment="|".join(map(re.escape, CONFIG.experiments)),
 
 
-def of_experiment(value):
-    """An input, param or resource that is a function of the entry's settings."""
-    return lambda wildcards: value(CONFIG.experiments[wildcards.experiment])
-
-
-def experiment_blocks(table):
-    def files(wildcards):
-        blocks = CONFIG.experiments[wildcards.experiment].seed_blocks
-        return expand(f"{EXPERIMENT_BLOCK}/{table}.parquet", block=blocks, **wildcards)
-
-    return files
-
-
-def world_class(entry):
-    return entry.world if isinstance(entry.world, UserCode) else None
-
-
-def model_mb(entry):
-    """Roughly, the memory that reading and holding the model takes."""
-    return entry.model.path.stat().st_size * (60e-6 if entry.model.path.suffix == ".npz" else 10e-6)
-
-
-def million_trials(entry):
-    return entry.cells * entry.seeds * entry.episodes * entry.steps / 1e6
+# An input, param or resource that is a function of the entry's settings.
+of_experiment = lambda value: lambda wildcards: value(CONFIG.experiments[wildcards.experiment])
+experiment_blocks = lambda table: lambda wildcards: expand(
+    f"{EXPERIMENT_BLOCK}/{table}.parquet",
+    experiment=wildcards.experiment,
+    block=CONFIG.experiments[wildcards.experiment].seed_blocks,
+)
+world_class = lambda entry: entry.world if isinstance(entry.world, UserCode) else None
+# Roughly, the memory that reading and holding the model takes.
+model_mb = lambda entry: entry.model.path.stat().st_size * (
+    6e-5 if entry.model.path.suffix == ".npz" else 1e-5
+)
+million_trials = lambda entry: entry.cells * entry.seeds * entry.episodes * entry.steps / 1e6
 
 
 rule experiments_specify:

@@ -1,5 +1,6 @@
 """``efeflow check MODEL``: print what was read from a model file, or what is wrong with it."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -25,8 +26,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     reading = inspect_model(args.model)
-    print(f"{args.model}: {reading.model.name or 'a valid model'}", *_describe(reading), sep="\n")
-    print(*_plans(reading.model, args.horizon), sep="\n")
+    title = f"{args.model}: {reading.model.name or 'a valid model'}"
+    sys.stdout.write("\n".join([title, *_describe(reading), *_plans(reading.model, args.horizon), ""]))
     return 0
 
 
