@@ -41,8 +41,8 @@ def refit(reports: Array, alpha: float) -> Refit:
     observed, expected = signs.T @ signs / trials, np.outer(edges, edges)
     misfit = np.triu(np.abs(observed - expected) * np.sqrt(trials / (1 - expected**2)), 1)
     if misfit.max() > -ndtri(_DEPENDENCE_LEVEL / (sensors * (sensors - 1))):  # two-sided, Bonferroni
-        first, second = np.unravel_index(misfit.argmax(), misfit.shape)
-        cause = f"sensors {first + 1} and {second + 1} do not agree as independent sensors would"
+        # The worst pair is not named: a fit that trusts two colluding sensors misses most on the honest ones.
+        cause = "the sensors do not agree as independent ones would"
         return Refit(reliabilities, False, False, f"{_UNIDENTIFIED}: {cause}")
 
     linked = np.triu(np.abs(observed) * np.sqrt(trials) > -ndtri(alpha / 2), 1)
