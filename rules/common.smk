@@ -19,7 +19,7 @@ from efeflow.errors import InputError
 from efeflow.pipeline import jobs, provenance
 from efeflow.pipeline.config import load_config, refuse_repeated_keys, spelt_out
 from efeflow.pipeline.failure import AIDE_MODULES, INSTALL_AIDE
-from efeflow.pipeline.fingerprint import fingerprint
+from efeflow.pipeline.fingerprint import fingerprint, sha256
 from efeflow.pipeline.jobs import seed_blocks
 from efeflow.settings.base import WORKFLOW
 
@@ -48,10 +48,11 @@ def resolved(value, wildcards):
     return value(wildcards) if callable(value) else value
 
 
-def step(name, **params):
+def step(name, untracked={}, **params):
     """The params that run the step `module:function` of efeflow.pipeline.steps.
 
     Snakemake tracks only `fingerprint`: it ignores a param that is derived from input and output.
+    The step also gets the `untracked` values, which re-run nothing when they change.
     """
 
     def values(wildcards):
@@ -60,7 +61,7 @@ def step(name, **params):
     return {
         "fingerprint": lambda wildcards: fingerprint(name, values(wildcards)),
         "command": lambda wildcards, input, output, threads: jobs.command(
-            name, values(wildcards), input, output, threads, USES_CONDA
+            name, {**values(wildcards), **untracked}, input, output, threads, USES_CONDA
         ),
     }
 

@@ -21,9 +21,9 @@ for study in STUDIES:
 
 
 rule download:
-    localrule: True
     input:
         DOWNLOADS,
+    localrule: True
 
 
 rule html_report:
@@ -61,7 +61,11 @@ rule manifest:
         **step(
             "manifest:record_config",
             resolved=spelt_out(CONFIG),
-            config_files=[os.path.relpath(file) for file in workflow.config_settings.configfiles],
+            untracked={
+                "config_files": {
+                    os.path.relpath(f): sha256(Path(f)) for f in workflow.config_settings.configfiles
+                }
+            },
             snakemake=snakemake.__version__,
         ),
     shell:

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from efeflow.pipeline.fingerprint import fingerprint, user_files
+from efeflow.pipeline.fingerprint import user_files
 from efeflow.pipeline.provenance import results_folder
 from efeflow.settings.base import PACKAGE, WORKFLOW
 
@@ -30,7 +30,6 @@ def command(
         "params": to_jsonable_python(params, by_alias=True),
         "threads": threads,
         "results": str(results_folder(outputs[0])),
-        "fingerprint": fingerprint(step, params),
         "inputs": user_files(params),
     }
     python = "python" if conda else shlex.quote(sys.executable)

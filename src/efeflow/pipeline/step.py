@@ -55,7 +55,7 @@ def run_job(job: dict[str, Any]) -> None:
             for file in provenance.files_in(_draft(target))
         }
         record = {
-            **{key: job[key] for key in ("step", "fingerprint", "params", "inputs")},
+            **{key: job[key] for key in ("step", "params", "inputs")},
             "targets": [target.as_posix() for target in targets],
             "outputs": outputs,
             "upstream": upstream,

@@ -1,5 +1,6 @@
 """Compare the results with their manifest, and with today's inputs, source code and config."""
 
+import csv
 import json
 import subprocess
 import sys
@@ -69,6 +70,13 @@ def verify(results: Path, config_files: list[Path] | None = None) -> tuple[int, 
     return len(manifest["outputs"]), problems + [Problem("stale", *item) for item in sorted(stale.items())]
 
 
+def _edited_config(recorded: dict[str, str]) -> list[Path]:
+    """The last run's config files, if they are still there and one of them has been edited since."""
+    files = [Path(name) for name in recorded]
+    edited = all(map(Path.is_file, files)) and list(map(sha256, files)) != list(recorded.values())
+    return files if edited else []
+
+
 def _reconfigured(manifest: dict[str, Any], config_files: list[Path] | None) -> set[str]:
     """The outputs whose fingerprint differs now. Only the rules know which settings each one uses."""
     if "config" not in manifest:
@@ -76,12 +84,12 @@ def _reconfigured(manifest: dict[str, Any], config_files: list[Path] | None) -> 
     with tempfile.NamedTemporaryFile("w", suffix=".json") as recorded:
         json.dump(manifest["config"], recorded)
         recorded.flush()
-        files = config_files or [Path(name) for name in manifest["config_files"]]
-        if not config_files and not (files and all(file.exists() for file in files)):
-            files = [Path(recorded.name)]
-        command = [sys.executable, "-P", "-m", "snakemake", "results/report.html", "--list-changes", "params"]
+        files = config_files or _edited_config(manifest["config_files"]) or [Path(recorded.name)]
+        command = [sys.executable, "-P", "-m", "snakemake", "--summary", "--rerun-triggers", "params"]
         command += ["--snakefile", str(WORKFLOW / "Snakefile"), "--configfile", *map(str, files)]
+        command += ["--", "results/report.html"]  # everything leads to it
         done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
         raise InputError(f"the workflow does not load: {done.stderr.rpartition('Error: ')[2].strip()}")
-    return set(done.stdout.splitlines())
+    rows = csv.DictReader(done.stdout.splitlines(), delimiter="\t")
+    return {row["output_file"] for row in rows if row["status"].endswith("changed")}
