@@ -146,24 +146,26 @@ def workloads() -> dict[str, Workload]:
         }.items()
     }
     world = dense(16, 16, 4)
-    # pymdp's novelty is exact only when the state is known: through sure moves, or through a sure sensor.
+    # pymdp's novelty is exact only when the state is known: after sure moves, or one step from a sure sensor.
     sure = world.replace(
         B=np.stack([rng.permutation(np.eye(16)) for _ in range(4)], axis=-1), D=np.eye(16)[0]
     )
     visible = world.replace(A=np.eye(16))
 
-    def loop(model: Model, world: Model, runs: int, steps: int, **options: Any) -> Workload:
-        settings = AgentSettings(horizon=3, **options)
-        return f"16, 16, 4, 3, {runs} × {steps} steps", partial(
+    def loop(model: Model, world: Model, horizon: int, runs: int, steps: int, **options: Any) -> Workload:
+        settings = AgentSettings(horizon=horizon, **options)
+        return f"16, 16, 4, {horizon}, {runs} × {steps} steps", partial(
             closed_loop, model, settings, world, runs, steps
         )
 
     return found | {
         "factorised": ("8³, 8³, 9, 3, 100", partial(planning, factorised(), 3, 100)),
         "sparse": ("400, 400, 5, 3, 16", partial(planning, grid(20), 3, 16)),
-        "loop": loop(world, world, 1000, 100),
-        "learning-A": loop(sure.with_noise(observation=1), sure, 1000, 25, learn="A", concentration=4),
-        "learning-B": loop(visible.with_noise(transition=1), visible, 200, 10, learn="B", concentration=4),
+        "loop": loop(world, world, 3, 1000, 100),
+        "learning-A": loop(sure.with_noise(observation=1), sure, 3, 1000, 25, learn="A", concentration=4),
+        "learning-B": loop(
+            visible.with_noise(transition=1), visible, 1, 1000, 25, learn="B", concentration=4
+        ),
         "shallow": ("32, 32, 4, 1, 2000", partial(planning, dense(32, 32, 4), 1, 2000)),
     }
 

@@ -1,6 +1,6 @@
 """Dirichlet learning of A, B and D, with separate counts for each run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from efeflow.inference.dynamics import Dynamics, expected_utility, sum_over_modalities
+from efeflow.inference.maths import normalise
 from efeflow.inference.operators import PerRun
 from efeflow.model.categorical import Model
 from efeflow.model.validation import Array
@@ -18,64 +19,54 @@ def _x_log_x(counts: Array) -> Array:
     return counts * np.log(counts + (counts == 0))
 
 
-def _x_digamma(counts: Array) -> Array:
+def _gain(counts: Array) -> Array:
+    """g(a) = a (ψ(a + 1) - ln a), which rises from 0 to 1/2."""
     from scipy.special import digamma
 
-    return counts * digamma(counts + 1)
-
-
-class _Sums:
-    """sum_o f(a_o) for each column of counts, kept up to date from the cells that change."""
-
-    def __init__(self, f: Callable[[Array], Array], counts: Array, runs: int) -> None:
-        self.f = f
-        self.cells = np.repeat(f(counts)[None], runs, axis=0)
-        self.columns = self.cells.sum(axis=1)
-
-    def update(self, cells: tuple[Any, ...], counts: Array) -> None:
-        values = self.f(counts)
-        if isinstance(cells[1], slice):
-            self.columns[cells[0], *cells[2:]] = np.einsum("no...->n...", values)
-        else:
-            self.columns += values - self.cells[cells]
-        self.cells[cells] = values
-
-    def gap(self, totals: Array) -> Array:
-        """(f(a_0) - sum_o f(a_o)) / a_0."""
-        return (self.f(totals) - self.columns) / totals
+    return counts * digamma(counts + 1) - _x_log_x(counts)
 
 
 class Dirichlet:
-    """Counts ``[n, outcome, *conditions]``: a Dirichlet distribution over each column θ of a tensor."""
+    """Counts ``[n, outcome, *conditions]``: a Dirichlet distribution over each column θ of a tensor.
 
-    def __init__(self, counts: Array, runs: int, dtype: DTypeLike, curious: bool) -> None:
-        functions: list[Callable[[Array], Array]] = [np.asarray, _x_log_x] + [_x_digamma] * curious
-        self._sums = [_Sums(f, counts, runs) for f in functions]
-        self.counts, self._totals = self._sums[0].cells, self._sums[0].columns
-        self.mean = (self.counts / self._totals[:, None]).astype(dtype)
+    Column sums of the counts, and of each function in ``tracked``, are updated from the cells that change.
+    """
+
+    def __init__(
+        self, counts: Array, runs: int, dtype: DTypeLike, tracked: Sequence[Callable[[Array], Array]]
+    ) -> None:
+        self.counts = np.repeat(counts[None], runs, axis=0)
+        self.mean = np.repeat(normalise(counts, axis=0).astype(dtype)[None], runs, axis=0)
+        self._sums = {f: np.repeat(f(counts).sum(axis=0)[None], runs, axis=0) for f in (np.asarray, *tracked)}
+        self._totals = self._sums[np.asarray]
         self._runs = np.arange(runs)
 
-    def add(self, amounts: Array, *index: Any) -> None:
-        """Add ``amounts[n, ...]`` at each run's outcome, or at all (a slice) and then each run's control."""
-        cells = (self._runs, *index)
-        changed = self.counts[cells] + amounts
-        for sums in self._sums:
-            sums.update(cells, changed)
-        if index[1:]:
-            self.mean[cells] = changed / self._totals[self._runs, *index[1:]][:, None]
-        else:
-            np.einsum("no...,n...->no...", self.counts, 1 / self._totals, out=self.mean, casting="same_kind")
+    def add_row(self, outcomes: Array, amounts: Array) -> None:
+        """Add ``amounts[n, *conditions]`` at each run's outcome."""
+        before = self.counts[self._runs, outcomes]
+        self.counts[self._runs, outcomes] = after = before + amounts
+        for f, sums in self._sums.items():
+            sums += f(after) - f(before)
+        np.einsum("no...,n...->no...", self.counts, 1 / self._totals, out=self.mean, casting="same_kind")
+
+    def add_columns(self, amounts: Array, *controls: Array) -> None:
+        """Add ``amounts[n, outcome, ...]`` to whole columns: all, or those under each run's control."""
+        cells, columns = (self._runs, slice(None), *controls), (self._runs, *controls)
+        self.counts[cells] = after = self.counts[cells] + amounts
+        for f, sums in self._sums.items():
+            sums[columns] = np.einsum("no...->n...", f(after))
+        self.mean[cells] = after / self._totals[columns][:, None]
 
     def entropy(self) -> Array:
-        """H(E θ) for each column."""
-        return self._sums[1].gap(self._totals)
+        """H(E θ) = (a_0 ln a_0 - sum_o a_o ln a_o) / a_0 for each column, whose total is a_0."""
+        return ((_x_log_x(self._totals) - self._sums[_x_log_x]) / self._totals).astype(self.mean.dtype)
 
     def novelty(self) -> Array:
-        """I(outcome; θ) = H(E θ) - E H(θ) for each column, where E H(θ) = ψ(a_0 + 1) - sum_o θ_o ψ(a_o + 1).
+        """I(outcome; θ) = H(E θ) - E H(θ) = (sum_o g(a_o) - g(a_0)) / a_0 for each column.
 
         It is the expected KL divergence from the present counts to the next, and lies in [0, ln outcomes].
         """
-        return np.maximum(self.entropy() - self._sums[2].gap(self._totals), 0).astype(self.mean.dtype)
+        return np.maximum((self._sums[_gain] - _gain(self._totals)) / self._totals, 0).astype(self.mean.dtype)
 
 
 class Learner:
@@ -85,18 +76,26 @@ class Learner:
         self.model = model
         self.rate = settings.learning_rate
         self.curious = settings.novelty and settings.uses("novelty")
+        gain = [_gain] * self.curious
+        tensors = {
+            "A": (model.likelihoods, [_x_log_x, *gain]),
+            "B": (model.moves, gain),
+            "D": (model.priors, []),
+        }
         self.A, self.B, self.D = (
-            [Dirichlet(settings.concentration * t, runs, dtype, self.curious and name != "D") for t in tables]
-            if name in settings.learn
-            else []
-            for name, tables in [("A", model.likelihoods), ("B", model.moves), ("D", model.priors)]
+            [
+                Dirichlet(settings.concentration * t, runs, dtype, tracked)
+                for t in tables
+                if name in settings.learn
+            ]
+            for name, (tables, tracked) in tensors.items()
         )
 
     def see(self, posterior: Array, observations: Array, possible: list[Array]) -> None:
         """a[o, s] += rate q(s), from ``posterior[n, s]`` and ``observations[modalities, n]``."""
         for m, table in enumerate(self.A):
             weights = self.rate * posterior * possible[m][:, None]
-            table.add(self.model.marginal(weights, *self.model.A_dependencies[m]), observations[m])
+            table.add_row(observations[m], self.model.marginal(weights, *self.model.A_dependencies[m]))
 
     def move(self, dynamics: Dynamics, before: Array, actions: Array, posterior: Array) -> None:
         """b[s', s, u] += rate q(s', s), the posterior of both states once the outcome in s' is seen."""
@@ -108,12 +107,12 @@ class Learner:
         pairs *= self.rate * posterior[..., None]
         for f, (table, controls) in enumerate(zip(self.B, model.controls(actions).T, strict=True)):
             from_states = model.marginal(pairs.swapaxes(1, 2), f).swapaxes(1, 2)
-            table.add(model.marginal(from_states, *model.B_dependencies[f]), slice(None), controls)
+            table.add_columns(model.marginal(from_states, *model.B_dependencies[f]), controls)
 
     def start(self, initial: Array) -> None:
         """d[s] += rate q(s), from the smoothed posterior ``initial[n, s]`` of an episode's first state."""
         for f, table in enumerate(self.D):
-            table.add(self.rate * self.model.marginal(initial, f), slice(None))
+            table.add_columns(self.rate * self.model.marginal(initial, f))
 
     def prior(self) -> Array:
         """The expected D of each run: ``[n, s]``."""
@@ -128,8 +127,7 @@ class Learner:
             means = [table.mean for table in self.A]
             changes["likelihood"] = PerRun(model.join(means, model.A_dependencies, 1))
             changes["utility"] = expected_utility(model, means)
-            entropies = [table.entropy().astype(table.mean.dtype) for table in self.A]
-            changes["ambiguity"] = sum_over_modalities(model, entropies)
+            changes["ambiguity"] = sum_over_modalities(model, [table.entropy() for table in self.A])
             if self.curious:
                 changes["likelihood_novelty"] = sum_over_modalities(model, [t.novelty() for t in self.A])
         if self.B:

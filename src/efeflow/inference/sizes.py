@@ -65,5 +65,5 @@ def plan_size(model: Model, settings: AgentSettings | None = None) -> PlanSize:
         width = actions * (states + outcomes)
         tensors = sum(table.size for table in (*part.likelihoods, *part.transitions))
         work += nodes * width + _LEARNING * learned
-        entries += 5 * (tensors + learned) + 3 * min(nodes, horizon * chunk_columns(width)) * width
+        entries += 4 * (tensors + learned) + 3 * min(nodes, horizon * chunk_columns(width)) * width
     return PlanSize(horizon, policies, 8 * entries, work)

@@ -15,6 +15,7 @@ from efeflow.inference.beliefs import (
     check_rows,
     likelihoods_of,
 )
+from efeflow.inference.maths import normalise
 from efeflow.inference.operators import Operator, apply_chosen, transition_operator
 from efeflow.inference.threads import single_threaded_blas
 from efeflow.model.categorical import Model
@@ -35,7 +36,7 @@ def smooth(transition: Operator, filtered: Sequence[Array], actions: Sequence[Ar
             predicted, np.finfo(ratio.dtype).tiny
         )
         weights = filtered[t] * (transition.T @ ratio.reshape(-1, runs))
-        smoothed.append(weights / weights.sum(axis=0))
+        smoothed.append(normalise(weights, axis=0))
     return smoothed[::-1]
 
 

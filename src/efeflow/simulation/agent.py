@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from efeflow.errors import InputError
 from efeflow.inference.beliefs import ImpossibleEvidence, as_actions, as_observations
-from efeflow.inference.maths import sample
+from efeflow.inference.maths import normalise, sample
 from efeflow.inference.threads import single_threaded_blas
 from efeflow.model.categorical import Model
 from efeflow.model.validation import Array, as_count
@@ -101,5 +101,5 @@ class Agent:
     @property
     def model(self) -> Model:
         """What the agent now believes: its model, with each learned tensor at its expected value."""
-        learned = {name: [x / x.sum(axis=0) for x in tables] for name, tables in self.counts.items()}
+        learned = {name: [normalise(x, axis=0) for x in tables] for name, tables in self.counts.items()}
         return self._blueprint.model.replace(**learned) if learned else self._blueprint.model

@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 from efeflow.inference.beliefs import ImpossibleEvidence
 from efeflow.inference.dynamics import OBJECTIVES, Dynamics
 from efeflow.inference.learning import Learner
-from efeflow.inference.maths import log
+from efeflow.inference.maths import log, normalise
 from efeflow.inference.operators import apply_chosen
 from efeflow.inference.planning import policy_costs, policy_order
 from efeflow.inference.sizes import habit_steps, plan_size
@@ -65,7 +65,7 @@ class Blueprint:
             logits += habits
             logits -= logits.max(axis=0)
         weights = np.exp(logits, out=logits).reshape(self.model.n_actions, -1, G.shape[1]).sum(axis=1)
-        return weights / weights.sum(axis=0)
+        return normalise(weights, axis=0)
 
 
 class _Filter:
