@@ -40,6 +40,10 @@ class Dirichlet:
         self._sums = {f: np.repeat(f(counts).sum(axis=0)[None], runs, axis=0) for f in (np.asarray, *tracked)}
         self._totals = self._sums[np.asarray]
         self._runs = np.arange(runs)
+        #: I(outcome; θ) of each column, if ``_gain`` is tracked.
+        self.novelty = np.zeros_like(self._totals, dtype)
+        self._refresh_novelty(0)
+        self.novelty[1:] = self.novelty[0]
 
     def add_row(self, outcomes: Array, amounts: Array) -> None:
         """Add ``amounts[n, *conditions]`` at each run's outcome."""
@@ -48,25 +52,29 @@ class Dirichlet:
         for f, sums in self._sums.items():
             sums += f(after) - f(before)
         np.einsum("no...,n...->no...", self.counts, 1 / self._totals, out=self.mean, casting="same_kind")
+        self._refresh_novelty(...)
 
-    def add_columns(self, amounts: Array, *controls: Array) -> None:
-        """Add ``amounts[n, outcome, ...]`` to whole columns: all, or those under each run's control."""
-        cells, columns = (self._runs, slice(None), *controls), (self._runs, *controls)
+    def add_columns(self, amounts: Array, *columns: Array) -> None:
+        """Add ``amounts[k, outcome]`` to distinct columns, each given by its run and its conditions."""
+        cells = (columns[0], slice(None), *columns[1:])
         self.counts[cells] = after = self.counts[cells] + amounts
         for f, sums in self._sums.items():
-            sums[columns] = np.einsum("no...->n...", f(after))
+            sums[columns] = np.einsum("ko->k", f(after))
         self.mean[cells] = after / self._totals[columns][:, None]
+        self._refresh_novelty(columns)
 
     def entropy(self) -> Array:
         """H(E θ) = (a_0 ln a_0 - sum_o a_o ln a_o) / a_0 for each column, whose total is a_0."""
         return ((_x_log_x(self._totals) - self._sums[_x_log_x]) / self._totals).astype(self.mean.dtype)
 
-    def novelty(self) -> Array:
+    def _refresh_novelty(self, columns: Any) -> None:
         """I(outcome; θ) = H(E θ) - E H(θ) = (sum_o g(a_o) - g(a_0)) / a_0 for each column.
 
         It is the expected KL divergence from the present counts to the next, and lies in [0, ln outcomes].
         """
-        return np.maximum((self._sums[_gain] - _gain(self._totals)) / self._totals, 0).astype(self.mean.dtype)
+        if _gain in self._sums:
+            totals = self._totals[columns]
+            self.novelty[columns] = np.maximum((self._sums[_gain][columns] - _gain(totals)) / totals, 0)
 
 
 class Learner:
@@ -97,22 +105,35 @@ class Learner:
             weights = self.rate * posterior * possible[m][:, None]
             table.add_row(observations[m], self.model.marginal(weights, *self.model.A_dependencies[m]))
 
-    def move(self, dynamics: Dynamics, before: Array, actions: Array, posterior: Array) -> None:
-        """b[s', s, u] += rate q(s', s), the posterior of both states once the outcome in s' is seen."""
-        model, runs = self.model, len(actions)
+    def move(self, dynamics: Dynamics, before: Array, actions: Array, prior: Array, posterior: Array) -> None:
+        """b[s', s, u] += rate q(s', s), where q(s', s) = B[s', s, a] before(s) posterior(s') / prior(s').
+
+        Only the columns of states that ``before[n, s]`` allows are touched.
+        """
+        model = self.model
         assert isinstance(dynamics.transition, PerRun)
-        B = dynamics.transition.matrices.reshape(runs, model.n_states, model.n_actions, model.n_states)
-        pairs = B[np.arange(runs), :, actions] * before[:, None]
-        pairs /= np.maximum(np.einsum("nts->nt", pairs), np.finfo(pairs.dtype).tiny)[..., None]
-        pairs *= self.rate * posterior[..., None]
-        for f, (table, controls) in enumerate(zip(self.B, model.controls(actions).T, strict=True)):
-            from_states = model.marginal(pairs.swapaxes(1, 2), f).swapaxes(1, 2)
-            table.add_columns(model.marginal(from_states, *model.B_dependencies[f]), controls)
+        B = dynamics.transition.matrices.reshape(len(actions), model.n_states, -1, model.n_states)
+        run, state = np.nonzero(before)
+        pairs = B[run, :, actions[run], state] * before[run, state, None]
+        pairs *= (posterior / np.maximum(prior, np.finfo(prior.dtype).tiny))[run]
+        controls = np.unravel_index(actions[run], model.num_controls)
+        states = np.unravel_index(state, model.num_states)
+        for f, table in enumerate(self.B):
+            shape = (len(actions), *table.counts.shape[2:])
+            places = np.ravel_multi_index(
+                (run, controls[f], *(states[g] for g in model.B_dependencies[f])), shape
+            )
+            order = np.argsort(places, kind="stable")
+            starts = np.flatnonzero(np.diff(places[order], prepend=-1))
+            amounts = model.marginal(pairs, f)[order]
+            if len(starts) < len(places):  # joint states that agree on this factor's parents share a column
+                amounts = np.add.reduceat(amounts, starts)
+            table.add_columns(self.rate * amounts, *np.unravel_index(places[order[starts]], shape))
 
     def start(self, initial: Array) -> None:
         """d[s] += rate q(s), from the smoothed posterior ``initial[n, s]`` of an episode's first state."""
         for f, table in enumerate(self.D):
-            table.add_columns(self.rate * self.model.marginal(initial, f))
+            table.add_columns(self.rate * self.model.marginal(initial, f), np.arange(len(initial)))
 
     def prior(self) -> Array:
         """The expected D of each run: ``[n, s]``."""
@@ -129,12 +150,12 @@ class Learner:
             changes["utility"] = expected_utility(model, means)
             changes["ambiguity"] = sum_over_modalities(model, [table.entropy() for table in self.A])
             if self.curious:
-                changes["likelihood_novelty"] = sum_over_modalities(model, [t.novelty() for t in self.A])
+                changes["likelihood_novelty"] = sum_over_modalities(model, [t.novelty for t in self.A])
         if self.B:
             joint = model.join([table.mean for table in self.B], model.B_dependencies, 2)
             changes["transition"] = PerRun(joint.reshape(len(joint), -1, model.n_states))
             if self.curious:
-                novelties = map(model.over_states, (t.novelty() for t in self.B), model.B_dependencies)
+                novelties = map(model.over_states, (t.novelty for t in self.B), model.B_dependencies)
                 controls = model.controls(np.arange(model.n_actions)).T
                 by_action = [novelty[:, u] for novelty, u in zip(novelties, controls, strict=True)]
                 changes["transition_novelty"] = PerRun(np.sum(by_action, axis=0))

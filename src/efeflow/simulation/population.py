@@ -123,7 +123,7 @@ class _Filter:
     def accept(self, observations: Array, posterior: Array, evidences: list[Array]) -> None:
         learner = self.learner
         if learner.B and self.filtered:
-            learner.move(self.dynamics, self.filtered[-1].T, self.actions[-1], posterior.T)
+            learner.move(self.dynamics, self.filtered[-1].T, self.actions[-1], self.q.T, posterior.T)
         if learner.A:
             learner.see(posterior.T, observations, [evidence > 0 for evidence in evidences])
         self.dynamics = learner.revise(self.dynamics)
