@@ -95,7 +95,7 @@ class Dynamics:
     def of(cls, model: Model, dtype: DTypeLike, objective: Objective) -> "Dynamics":
         # Sums over steps and the precision must not overflow either.
         if max(np.abs(c).max() for c in model.preferences) > (
-            largest := float(np.finfo(np.dtype(dtype)).max) / 1e13
+            largest := float(np.finfo(np.result_type(dtype)).max) / 1e13
         ):
             raise InputError(f"C must lie within ±{largest:.0e} to be used in {np.dtype(dtype)}")
         likelihood, transition = likelihood_operator(model, dtype), transition_operator(model, dtype)

@@ -37,7 +37,8 @@ class Dirichlet:
     ) -> None:
         self.counts = np.repeat(counts[None], runs, axis=0)
         self.mean = np.repeat(normalise(counts, axis=0).astype(dtype)[None], runs, axis=0)
-        self._sums = {f: np.repeat(f(counts).sum(axis=0)[None], runs, axis=0) for f in (np.asarray, *tracked)}
+        functions: list[Callable[[Array], Array]] = [np.asarray, *tracked]
+        self._sums = {f: np.repeat(f(counts).sum(axis=0)[None], runs, axis=0) for f in functions}
         self._totals = self._sums[np.asarray]
         self._runs = np.arange(runs)
         #: I(outcome; θ) of each column, if ``_gain`` is tracked.
@@ -56,7 +57,7 @@ class Dirichlet:
 
     def add_columns(self, amounts: Array, *columns: Array) -> None:
         """Add ``amounts[k, outcome]`` to distinct columns, each given by its run and its conditions."""
-        cells = (columns[0], slice(None), *columns[1:])
+        cells: tuple[Any, ...] = (columns[0], slice(None), *columns[1:])
         self.counts[cells] = after = self.counts[cells] + amounts
         for f, sums in self._sums.items():
             sums[columns] = np.einsum("ko->k", f(after))
