@@ -20,7 +20,9 @@ AIDE_FIGURES = {
 AIDE_NAMES = "|".join(map(re.escape, AIDE.corpora))
 AIDE_GPU = {"gpu": 1} if AIDE.compute.gpu else {}
 # glibc would otherwise map and unmap every large tensor, which doubles the time of a training step.
-AIDE_SHELL = "export MALLOC_MMAP_THRESHOLD_=1073741824 MALLOC_TRIM_THRESHOLD_=2147483647; {params.command} {log:q}"
+AIDE_SHELL = (
+    "export MALLOC_MMAP_THRESHOLD_=1073741824 MALLOC_TRIM_THRESHOLD_=2147483647; {params.command} {log:q}"
+)
 
 
 wildcard_constraints:
@@ -64,7 +66,10 @@ def aide_pretrained(name):
     )
 
 
-AIDE_MODELS = {aide_pretrained(name): name for name in (AIDE.encoder.pretrained, AIDE.decoder.pretrained, AIDE.bertscore_model)}
+AIDE_MODELS = {
+    aide_pretrained(name): name
+    for name in (AIDE.encoder.pretrained, AIDE.decoder.pretrained, AIDE.bertscore_model)
+}
 DOWNLOADS += list(AIDE_MODELS)
 
 
@@ -83,7 +88,11 @@ def aide_card(wildcards):
 
 
 def aide_ratings_file(wildcards):
-    return {"ratings": f"results/aide/{wildcards.corpus}/human/ratings.parquet"} if AIDE.human.filled.get(wildcards.corpus) else {}
+    return (
+        {"ratings": f"results/aide/{wildcards.corpus}/human/ratings.parquet"}
+        if AIDE.human.filled.get(wildcards.corpus)
+        else {}
+    )
 
 
 def aide_fold_scores(wildcards):
@@ -93,13 +102,15 @@ def aide_fold_scores(wildcards):
 
 
 rule aide_download:
-    localrule: True
     input:
-        local=lambda wildcards: sorted(str(f) for f in Path(aide_model_name(wildcards)).expanduser().glob("*.*") if f.is_file()),
+        local=lambda wildcards: sorted(
+            str(f) for f in Path(aide_model_name(wildcards)).expanduser().glob("*.*") if f.is_file()
+        ),
     output:
         folder=directory("results/pretrained/{model,[^/]+}"),
     log:
         "logs/aide/download_{model}.log",
+    localrule: True
     conda:
         conda_env("aide")
     resources:
@@ -123,26 +134,38 @@ rule aide_records:
         mem_mb=memory(aide_sized(400, 10)),
         runtime=minutes(aide_sized(2, 0.1)),
     params:
-        **step("aide.corpus:prepare", records=aide_setting("records"), split=aide_setting("split"), columns=aide_setting("columns"), min_records=aide_setting("min_records"), seed=AIDE.seed),
+        **step(
+            "aide.corpus:prepare",
+            records=aide_setting("records"),
+            split=aide_setting("split"),
+            columns=aide_setting("columns"),
+            min_records=aide_setting("min_records"),
+            seed=AIDE.seed,
+        ),
     shell:
         "{params.command} {log:q}"
 
 
 rule aide_fold:
-    localrule: True
     input:
         whole="results/aide/{corpus}/corpus.parquet",
     output:
         corpus="results/aide/{corpus}/cross_validation/fold_{fold}/corpus.parquet",
     log:
         "logs/aide/{corpus}/fold_{fold}.log",
+    localrule: True
     conda:
         conda_env("core")
     resources:
         mem_mb=memory(aide_sized(400, 10)),
         runtime=minutes(aide_sized(2, 0.1)),
     params:
-        **step("aide.corpus:fold", index=lambda wildcards: int(wildcards.fold), folds=lambda wildcards: AIDE.cross_validation.folds, seed=AIDE.seed),
+        **step(
+            "aide.corpus:fold",
+            index=lambda wildcards: int(wildcards.fold),
+            folds=lambda wildcards: AIDE.cross_validation.folds,
+            seed=AIDE.seed,
+        ),
     shell:
         "{params.command} {log:q}"
 
@@ -163,7 +186,12 @@ rule aide_augment:
         mem_mb=memory(aide_sized(1500, 20)),
         runtime=minutes(aide_sized(5, 1)),
     params:
-        **step("aide.representation:augment", settings=AIDE.augmentation, max_tokens=AIDE.encoder.max_tokens, job=aide_job("augment")),
+        **step(
+            "aide.representation:augment",
+            settings=AIDE.augmentation,
+            max_tokens=AIDE.encoder.max_tokens,
+            job=aide_job("augment"),
+        ),
     shell:
         AIDE_SHELL
 
@@ -186,7 +214,12 @@ rule aide_encoder:
         mem_mb=memory(aide_sized(2000, 30)),
         runtime=minutes(aide_sized(10, 3)),
     params:
-        **step("aide.representation:encoder", augmented=lambda wildcards: wildcards.trained != "no_vae", settings=AIDE.encoder, job=aide_job("encoder")),
+        **step(
+            "aide.representation:encoder",
+            augmented=lambda wildcards: wildcards.trained != "no_vae",
+            settings=AIDE.encoder,
+            job=aide_job("encoder"),
+        ),
     shell:
         AIDE_SHELL
 
@@ -229,7 +262,13 @@ rule aide_dynamics:
         mem_mb=memory(aide_sized(1000, 50)),
         runtime=minutes(aide_sized(5, 1)),
     params:
-        **step("aide.dynamics:train", outlook=aide_setting("outlook"), recurrent=lambda wildcards: wildcards.trained != "no_dyn", settings=AIDE.dynamics, job=aide_job("dynamics")),
+        **step(
+            "aide.dynamics:train",
+            outlook=aide_setting("outlook"),
+            recurrent=lambda wildcards: wildcards.trained != "no_dyn",
+            settings=AIDE.dynamics,
+            job=aide_job("dynamics"),
+        ),
     shell:
         AIDE_SHELL
 
@@ -299,13 +338,16 @@ rule aide_trans_seq:
 
 
 rule aide_model:
-    localrule: True
     input:
-        parts=[f"results/aide/{{corpus}}/stages/aide/{part}" for part in ("encoder", "style", "dynamics", "diffusion", "decoder")],
+        parts=[
+            f"results/aide/{{corpus}}/stages/aide/{part}"
+            for part in ("encoder", "style", "dynamics", "diffusion", "decoder")
+        ],
     output:
         model=directory("results/aide/{corpus}/model"),
     log:
         "logs/aide/{corpus}/model.log",
+    localrule: True
     conda:
         conda_env("core")
     resources:
@@ -334,7 +376,14 @@ rule aide_forecasts:
         mem_mb=memory(aide_sized(1000, 50)),
         runtime=minutes(aide_sized(5, 2)),
     params:
-        **step("aide.forecasts:run", settings=AIDE.policies, preference=aide_setting("preference"), sweeps=AIDE.sweeps, refit=AIDE.dynamics.refit, job=aide_job()),
+        **step(
+            "aide.forecasts:run",
+            settings=AIDE.policies,
+            preference=aide_setting("preference"),
+            sweeps=AIDE.sweeps,
+            refit=AIDE.dynamics.refit,
+            job=aide_job(),
+        ),
     shell:
         AIDE_SHELL
 
@@ -358,7 +407,14 @@ rule aide_reports:
         mem_mb=memory(aide_sized(2000, 60)),
         runtime=minutes(aide_sized(10, 8)),
     params:
-        **step("aide.reports:run", settings=AIDE.writing, horizon=aide_setting("horizon"), score_name=aide_setting("score_name"), refit=AIDE.decoder.refit, job=aide_job()),
+        **step(
+            "aide.reports:run",
+            settings=AIDE.writing,
+            horizon=aide_setting("horizon"),
+            score_name=aide_setting("score_name"),
+            refit=AIDE.decoder.refit,
+            job=aide_job(),
+        ),
     shell:
         AIDE_SHELL
 
@@ -382,7 +438,14 @@ rule aide_scores:
         mem_mb=memory(aide_sized(2000, 30)),
         runtime=minutes(aide_sized(10, 3)),
     params:
-        **step("aide.scores:run", outlook=aide_setting("outlook"), score_name=aide_setting("score_name"), synthetic=aide_setting("synthetic"), layer=AIDE.bertscore_layer, job=aide_job()),
+        **step(
+            "aide.scores:run",
+            outlook=aide_setting("outlook"),
+            score_name=aide_setting("score_name"),
+            synthetic=aide_setting("synthetic"),
+            layer=AIDE.bertscore_layer,
+            job=aide_job(),
+        ),
     shell:
         AIDE_SHELL
 
@@ -431,7 +494,6 @@ rule aide_cross_validation:
 
 
 rule aide_sheets:
-    localrule: True
     input:
         corpus="results/aide/{corpus}/corpus.parquet",
         trials="results/aide/{corpus}/trials.parquet",
@@ -440,25 +502,32 @@ rule aide_sheets:
         key="results/aide/{corpus}/human/key.parquet",
     log:
         "logs/aide/{corpus}/sheets.log",
+    localrule: True
     conda:
         conda_env("core")
     resources:
         mem_mb=memory(aide_sized(400, 20)),
         runtime=minutes(aide_sized(2, 0.1)),
     params:
-        **step("aide.human:write_sheets", raters=AIDE.human.raters, cases=AIDE.human.cases, synthetic=aide_setting("synthetic"), seed=AIDE.seed),
+        **step(
+            "aide.human:write_sheets",
+            raters=AIDE.human.raters,
+            cases=AIDE.human.cases,
+            synthetic=aide_setting("synthetic"),
+            seed=AIDE.seed,
+        ),
     shell:
         "{params.command} {log:q}"
 
 
 rule aide_ratings:
-    localrule: True
     input:
         key="results/aide/{corpus}/human/key.parquet",
     output:
         ratings="results/aide/{corpus}/human/ratings.parquet",
     log:
         "logs/aide/{corpus}/ratings.log",
+    localrule: True
     conda:
         conda_env("core")
     resources:
@@ -486,7 +555,9 @@ rule aide_figures:
         mem_mb=memory(aide_sized(600, 20)),
         runtime=minutes(aide_sized(3, 0.1)),
     params:
-        **step("aide.figures:draw", score_name=aide_setting("score_name"), synthetic=aide_setting("synthetic")),
+        **step(
+            "aide.figures:draw", score_name=aide_setting("score_name"), synthetic=aide_setting("synthetic")
+        ),
     shell:
         "{params.command} {log:q}"
 
@@ -496,6 +567,10 @@ AIDE_FILES = [
     *(f"{table}.parquet" for table in ("replicates", "summary", "contrasts", "sweeps")),
     *(f"figures/{name}.{kind}" for name in AIDE_FIGURES for kind in ("png", "pdf")),
     *("model", "human/sheets", "human/key.parquet"),
-    *(["cross_validation/summary.parquet", "cross_validation/contrasts.parquet"] if AIDE.cross_validation else []),
+    *(
+        ["cross_validation/summary.parquet", "cross_validation/contrasts.parquet"]
+        if AIDE.cross_validation
+        else []
+    ),
 ]
 STUDY_OUTPUTS["aide"] = [f"results/aide/{name}/{file}" for name in AIDE.corpora for file in AIDE_FILES]

@@ -15,9 +15,9 @@ from efeflow.aide.wording import statements, words
 _BEAM = 2
 _MAX_SENTENCES = 6
 _MAX_OUTLOOKS = 2
-_MAX_SHARED = 0.5
+_MAX_SHARED = 0.34  # of the shorter sentence's content words
 _HAS_TIME_OR_CLAUSE = re.compile(
-    r",|\b(?:next|near|soon|until|before|after|through\w*|during|over|period|later|time|term|while|as|and|but"
+    r",|\b(?:next|near|soon|until|before|after|through\w*|during|over|period|later|time|term|while|as|and|but|this"
     r"|eventually|then|today|tonight|tomorrow|hours?|days?|weeks?|months?|quarters?|years?)\b"
 )
 
@@ -92,7 +92,7 @@ def _wordings(report: Sequence[Sentence], brief: Brief) -> Iterator[str]:
     outlooks = [i for i, s in enumerate(report) if s.direction != UNKNOWN]
     timeless = [i for i in outlooks if not _HAS_TIME_OR_CLAUSE.search(report[i].text)]
     dated = timeless[:1] if brief.period and not any(" next " in s.text for s in report) else []
-    for preposition in ("over", "during", "for") if dated else ("",):
+    for preposition in ("over", "during", "for", "in") if dated else ("",):
         for hedge in HEDGES if brief.uncertain else ("",):
             texts = [s.text for s in report]
             for i in dated:

@@ -9,7 +9,16 @@ from sklearn.linear_model import LogisticRegression
 
 from efeflow.aide.baselines import class_probabilities
 
-_PLAIN = (("decrease", "fall"), ("show little change", "stay flat"), ("increase", "rise"))
+_PLAIN = (
+    ("It is expected to decrease.", "It will fall.", "A decline is likely.", "It should drop."),
+    (
+        "It is expected to show little change.",
+        "It will stay stable.",
+        "No change is likely.",
+        "It should be unchanged.",
+    ),
+    ("It is expected to increase.", "It will rise.", "Growth is likely.", "It should climb."),
+)
 _PASTS = ("It has risen.", "It has fallen.", "It remains at.", "")
 
 
@@ -21,14 +30,14 @@ def read_directions(references: Sequence[str], realised: Sequence[int], reports:
     left out: the level of the score would let it forecast instead of read.
     """
     plain = [
-        (f"{past} It is expected to {verb}.", direction)
-        for direction, verbs in enumerate(_PLAIN)
-        for verb, past in product(verbs, _PASTS)
+        (f"{past} {outlook}", direction)
+        for direction, outlooks in enumerate(_PLAIN)
+        for outlook, past in product(outlooks, _PASTS)
     ]
     texts, labels = [*references, *(text for text, _ in plain)], [*realised, *(label for _, label in plain)]
-    weights = [1.0] * len(references) + [max(3.0, len(references) / 400)] * len(plain)
+    weights = [1.0] * len(references) + [max(3.0, len(references) / 200)] * len(plain)
     tfidf = TfidfVectorizer(token_pattern=r"[^\W\d]+", ngram_range=(1, 2), sublinear_tf=True)
-    model = LogisticRegression(C=3, max_iter=500).fit(
+    model = LogisticRegression(C=1, class_weight="balanced", max_iter=500).fit(
         tfidf.fit_transform(texts), labels, sample_weight=weights
     )
     return class_probabilities(model, tfidf.transform(reports))

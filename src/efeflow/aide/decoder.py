@@ -99,7 +99,7 @@ class TextDecoder(Part):
         return states, mask
 
     def conditioning(self, latents: Tensor | None, count: int) -> tuple[Tensor, Tensor]:
-        """A latent gives prefix vectors [count, prefix, d] for the encoder's states, and a shift [count, 1, d] of all."""
+        """Prefix vectors [count, prefix, d] to join the encoder's states, and a shift [count, 1, d]."""
         if self.latent is None or latents is None:
             vectors = self.head.weight.new_zeros(count, 1, self.head.in_features)
         else:

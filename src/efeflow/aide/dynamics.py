@@ -24,7 +24,7 @@ from efeflow.aide.training import Run, train
 from efeflow.aide.trend import future_change
 from efeflow.settings.aide import Dynamics
 
-_MAX_TRAINED_STEPS = 16
+_MAX_TRAINED_STEPS = 48
 _PATHS = 2
 _STATE_WEIGHT = 0.05  # beside the scores, whose forecast is what the model is for
 _WEIGHT_DECAY = 1.0
@@ -66,7 +66,7 @@ class StateSpaceModel(Part):
         self.embedding_noise = nn.Parameter(torch.zeros(COMPONENTS))
 
     def filter(self, inputs: Tensor, trust: Tensor) -> Tensor:
-        """States [series, time, d] from inputs [series, time, features], with each channel scaled by `trust` [series, 3]."""
+        """States [series, time, d] from inputs [series, time, features] scaled by `trust` [series, 3]."""
         widths = torch.tensor(self.config["channels"], device=inputs.device)
         trusted = inputs * trust.repeat_interleave(widths, dim=1)[:, None]
         x = torch.cat([trusted, 1 - trust[:, None].expand(-1, inputs.shape[1], -1)], dim=-1)
@@ -118,7 +118,7 @@ def train_dynamics(
     run: Run,
     validate: Callable[[StateSpaceModel], None] | None = None,
 ) -> StateSpaceModel:
-    """Maximise the likelihood of the next state, the next embedding, and the change 1 to `horizon` records on.
+    """Maximise the likelihood of the next state and embedding, and of the changes up to the horizon.
 
     Each series is seen through a random choice of channels, so that one model serves every policy.
     """
@@ -173,7 +173,7 @@ def _random_trust(count: int) -> Tensor:
 
 
 def _change_log_likelihood(model: StateSpaceModel, state: Tensor, change: Tensor) -> Tensor:
-    """ln p(change [steps, n] | s, Θ) [members, n], a mixture over sampled paths, with later steps counting more."""
+    """ln p(change [steps, n] | s, Θ) [members, n]: a mixture over sampled paths. Later steps count more."""
     count = _PATHS if model.training else 4 * _PATHS
     paths = state.repeat(count, 1).expand(model.config["members"], -1, -1)
     mean = variance = total = state.new_zeros(())

@@ -40,7 +40,7 @@ class SentenceEncoder(nn.Module):
 
     @torch.no_grad()
     def embed(self, texts: Sequence[str]) -> np.ndarray:
-        """Embeddings [texts, d]. A text's padding depends on its own length only, so others cannot affect it."""
+        """Embeddings [texts, d]. Padding follows a text's own length, so no other text affects it."""
         self.to(device(), fast_dtype()).eval()
         distinct, inverse = np.unique(np.array(texts, dtype=object), return_inverse=True)
         tokens = self.tokens(distinct.tolist()) if len(distinct) else []

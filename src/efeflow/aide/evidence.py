@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -44,12 +45,23 @@ class Evidence(NamedTuple):
     score: float
     previous: float
     subject: str
-    latest: frozenset[str | tuple[str, str]]
+    text: str
     first_seen: dict[str, int]
+
+    @property
+    def latest(self) -> frozenset[str | tuple[str, str]]:
+        """The words of this record, and its pairs of words."""
+        return _terms(self.text)
 
     def mentions(self, word: str) -> bool:
         """Is this word or number in the history up to this record?"""
         return self.first_seen.get(word, self.position + 1) <= self.position
+
+
+@lru_cache(maxsize=64)
+def _terms(text: str) -> frozenset[str | tuple[str, str]]:
+    tokens = words(text)
+    return frozenset([*tokens, *pairwise(tokens)])
 
 
 def is_number(word: str) -> bool:
@@ -89,22 +101,22 @@ def gather_evidence(records: pd.DataFrame, lexicon: Lexicon) -> list[Evidence]:
     """The evidence at each record, from that record and the entity's earlier ones only."""
     evidence = []
     for entity, group in records.groupby("entity", sort=False):
-        own_name = re.compile(rf"(?<!\w){re.escape(entity)}(?!\w)") if re.search(r"[^\W\d]", entity) else None
+        own_name = (
+            re.compile(rf"(?<!\w){re.escape(entity)}(?!\w)") if re.search(r"[^\W\d]..", entity) else None
+        )
         first_seen = dict.fromkeys(words(entity), 0)
         names: Counter[str] = Counter()
         previous, subject = np.nan, ""
         for position, (text, score) in enumerate(zip(group["text"], group["score"], strict=True)):
-            tokens = words(text)
             known = [] if np.isnan(score) else [score, *([] if np.isnan(previous) else [score - previous])]
-            for word in (*tokens, *(format_number(abs(value)) for value in known)):
+            for word in (*words(text), *(format_number(abs(value)) for value in known)):
                 first_seen.setdefault(word, position)
             if own_name and own_name.search(text):
                 subject = entity
             elif subject != entity:
                 names.update(dict.fromkeys(_private_names(text, lexicon), 1))
                 subject = _leading_name(names, position + 1)
-            latest = frozenset([*tokens, *pairwise(tokens)])
-            evidence.append(Evidence(position, score, previous, subject, latest, first_seen))
+            evidence.append(Evidence(position, score, previous, subject, text, first_seen))
             previous = score
     return evidence
 

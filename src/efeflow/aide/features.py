@@ -105,7 +105,7 @@ def _memory(records: pd.DataFrame) -> sparse.csr_array:
 
 
 def _what_lies_ahead(records: pd.DataFrame, horizon: int) -> np.ndarray:
-    """Standardised targets: the change over one and two horizons, the records left, and the reference's outlook."""
+    """Standardised: the change over one and two horizons, the records left, and the reference's outlook."""
     score = known_scores(records)
     series = score.groupby(records["entity"], sort=False)
     changes = [series.shift(-n * horizon).fillna(series.transform("last")) - score for n in (1, 2)]

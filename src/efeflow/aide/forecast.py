@@ -8,16 +8,16 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from efeflow.aide.calibration import Calibration, fit_calibration
 from efeflow.aide.corpus import known_scores
 from efeflow.aide.dynamics import StateSpaceModel, filter_series, series_of, train_dynamics
 from efeflow.aide.features import Observations, Observer, fit_observer
 from efeflow.aide.policies import Gaussian, candidate_policies, log_prior, roll_out, track_record
 from efeflow.aide.storage import read_config, write_config
 from efeflow.aide.training import Run
-from efeflow.aide.trend import DIRECTIONS, UNKNOWN, Trend, define_trend, future_change
+from efeflow.aide.trend import Trend, define_trend, future_change
 from efeflow.settings.aide import Dynamics, Outlook, Policies, Preference
 
-_FLOOR = 0.002  # no direction is ever ruled out
 _SERIES_AT_ONCE = 64
 
 
@@ -37,7 +37,7 @@ class Forecaster(NamedTuple):
     model: StateSpaceModel
     trend: Trend | None
     desirable: dict[str, Gaussian]
-    temperature: float = 1.0
+    calibration: Calibration
 
     def preferred(self, preference: Preference) -> Gaussian:
         """The preference model: fitted, except for what is set."""
@@ -98,7 +98,7 @@ class Forecaster(NamedTuple):
         }
         table = pd.DataFrame({"row": rows.repeat(len(names)), "policy": names * len(rows)})
         return Forecast(
-            tempered(mixed, self.temperature) * unknown[:, None],
+            self.calibration.apply(mixed) * unknown[:, None],
             (weight * rolled.change).sum(1).double().numpy() * step * unknown,
             condition,
             table.assign(**{name: x.flatten().numpy() for name, x in terms.items()}),
@@ -113,7 +113,9 @@ class Forecaster(NamedTuple):
     def save(self, folder: Path) -> None:
         """Write the folder."""
         trend = self.trend._asdict() if self.trend else None
-        write_config({"trend": trend, "desirable": self.desirable, "temperature": self.temperature}, folder)
+        write_config(
+            {"trend": trend, "desirable": self.desirable, "calibration": self.calibration._asdict()}, folder
+        )
         self.observer.save(folder / "observer")
         self.model.save(folder / "state_space")
 
@@ -126,26 +128,8 @@ class Forecaster(NamedTuple):
             StateSpaceModel.load(folder / "state_space"),
             Trend(**config["trend"]) if config["trend"] else None,
             {name: Gaussian(*moments) for name, moments in config["desirable"].items()},
-            config["temperature"],
+            Calibration(**config["calibration"]),
         )
-
-
-def tempered(probabilities: np.ndarray, temperature: float) -> np.ndarray:
-    """p^(1 / temperature), normalised."""
-    powers = (probabilities + _FLOOR) ** (1 / temperature)
-    return powers / powers.sum(axis=-1, keepdims=True)
-
-
-def fit_temperature(probabilities: np.ndarray, realised: np.ndarray, horizon: int) -> float:
-    """The likeliest temperature, with a N(0, 0.3^2) prior on its logarithm.
-
-    Successive outcomes overlap, so `horizon` records count as one.
-    """
-    known = (realised != UNKNOWN) & ~np.isnan(probabilities[:, 0])
-    truth = np.eye(len(DIRECTIONS))[realised[known]]
-    grid = np.linspace(-1, 1.5, 101)
-    fit = [(truth * np.log(tempered(probabilities[known], np.exp(x)))).sum() / horizon for x in grid]
-    return float(np.exp(grid[np.argmax(fit - (grid / 0.3) ** 2 / 2)]))
 
 
 def fit_desirable(changes: np.ndarray) -> dict[str, Gaussian]:
@@ -171,18 +155,20 @@ def train_forecaster(
     trend = define_trend(records, outlook)
     observer, observed = fit_observer(records, embeddings, outlook.horizon)
     desirable = fit_desirable(future_change(records, 1))
-    temperature = 1.0
+    calibration = Calibration()
 
     def calibrate(model: StateSpaceModel) -> None:
-        nonlocal temperature
+        nonlocal calibration
         if trend is not None:
-            rows = np.flatnonzero(records["split"] == "val")
-            forecaster = Forecaster(observer, model.cpu(), trend, desirable)
-            forecast = forecaster.forecast(records, observed, rows, Policies(), Preference())
-            temperature = fit_temperature(
-                forecast.probabilities, trend.realised(records)[rows], trend.horizon
+            plain = Forecaster(observer, model.cpu(), trend, desirable, calibration)
+            forecast = plain.forecast(
+                records, observed, np.arange(len(records)), Policies(rollouts=50), Preference()
+            )
+            held_out = (records["split"] == "val").to_numpy()
+            calibration = fit_calibration(
+                forecast.probabilities, trend.realised(records), held_out, trend.horizon
             )
 
     step = observer.config["step"]
     model = train_dynamics(records, observed, outlook.horizon, step, recurrent, settings, run, calibrate)
-    return Forecaster(observer, model, trend, desirable, temperature), observed
+    return Forecaster(observer, model, trend, desirable, calibration), observed

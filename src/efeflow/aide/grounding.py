@@ -17,10 +17,11 @@ _REASON = (
     r"because|due to|owing to|thanks to|since|as(?! well)|given|based (?:up)?on|according to|reflecting"
     r"|(?:driven|caused|supported|helped|led) by|following|despite|amid|in (?:response to|view of|light of)"
     r"|in (?:\w+ ){0,2}(?:agreement|accord\w*|line) with|(?:consistent|agrees?) with|(?:similar|close) to"
+    r"|until|before|after|once|when"
 )
 _GIVES_REASON = re.compile(rf"\b(?:{_REASON})\b", re.IGNORECASE)
 _PHRASE_START = re.compile(
-    rf"[,;] | (?=(?:{_REASON}|and|but|which|while|although|before|after|until|if|unless|when|to|in|by|within"
+    rf"[,;] | (?=(?:{_REASON}|and|but|which|while|although|if|unless|to|in|by|within"
     r"|through|for|over|from|with|during|beyond|between)\b)"
 )
 _MAIN_CLAUSE = re.compile(
@@ -31,7 +32,7 @@ _OPENER = re.compile(
     r"|accordingly|nevertheless|nonetheless|otherwise|indeed|in fact|in addition|as a result)\b,? )+",
     re.IGNORECASE,
 )
-_DEPENDENT = re.compile(rf"(?:{_REASON}|although|though|while|when|once|with|without|after)\b", re.I)
+_DEPENDENT = re.compile(rf"(?:{_REASON}|although|though|while|with|without)\b", re.I)
 _POINTS_BACK = re.compile(r"(?:this|that|these|those|such|thereafter|afterwards?|after|beyond|then)\b", re.I)
 _CONDITION = re.compile(r"\b(?:if|unless|assuming)\b", re.IGNORECASE)
 _CONSEQUENCE = re.compile(r" (?:so|thus|therefore|hence|which)\b(?![.,]| far)")
@@ -108,13 +109,15 @@ class Grounding(NamedTuple):
         true = {FALLING: change < 0, FLAT: abs(change) <= self.tolerance, RISING: change > 0, MIXED: False}
         for said in statements(sentence, self.reversed_cues):
             if said.forward:
-                if re.search("<(previous|change)>", said.clause):
-                    return False
-                if "<score>" in said.clause and said.direction != FLAT:
-                    return False
-            elif said.direction != UNKNOWN and not true[said.direction]:
-                if not set(words(said.clause)) - FUNCTION_WORDS <= evidence.latest:
-                    return False
+                stays = "<score>" not in said.clause or said.direction == FLAT
+                holds = stays and not re.search("<(previous|change)>", said.clause)
+            elif said.direction != UNKNOWN and re.search("<(score|change)>", sentence):
+                holds = true[said.direction]
+            else:  # a move of something other than the score must be in the record
+                content = set(words(said.clause)) - FUNCTION_WORDS - {"<name>"}
+                holds = said.direction == UNKNOWN or content <= evidence.latest
+            if not holds:
+                return False
         return self.direction(sentence) != MIXED
 
 

@@ -7,7 +7,7 @@ from efeflow.aide.corpus import known_scores, positions
 
 
 def move_indicators(records: pd.DataFrame, horizon: int, step: float) -> np.ndarray:
-    """[records, 8]: recent changes and their sizes, the way from the extremes so far, and the history's length.
+    """[records, 8]: recent changes, their sizes, the way from the extremes, and the history's length.
 
     Changes are in units of `step`, with outliers damped by asinh. Where no score is known they are zero.
     """

@@ -69,7 +69,7 @@ def trend_probabilities(mean: Tensor, variance: Tensor, cut: float) -> Tensor:
 
 
 def information_gain(probabilities: Tensor) -> Tensor:
-    """H(E p) - E H(p) of forecasts [outcomes, members, n, paths] (equation 13): what the outcome tells of s and Θ."""
+    """What the outcome tells of s and Θ: H(E p) - E H(p), for p [outcomes, members, n, paths]."""
     return entr(probabilities.mean((1, 3))).sum(0) - entr(probabilities).sum(0).mean((0, 2))
 
 

@@ -53,7 +53,7 @@ class Pooled(NamedTuple):
         )
 
     def pseudo_values(self) -> np.ndarray:
-        """The jackknife's n θ - (n - 1) θ without the entity, centred on θ: each entity's part in the metric."""
+        """Each entity's part in the metric θ: the jackknife's n θ - (n - 1) θ_without, centred on θ."""
         totals = self.totals.to_numpy()
         without = self.of(totals.sum(axis=0) - totals) if len(totals) > 1 else np.zeros(1)
         return self.value() + (len(totals) - 1) * (without.mean() - without)
@@ -107,7 +107,7 @@ def contrast(
     exploratory: Bootstrap,
     sign_flip: SignFlip,
 ) -> pd.DataFrame:
-    """Differences of pooled metrics with bootstrap intervals. The tests run on the entities' pseudo-values."""
+    """Differences of pooled metrics with bootstrap intervals. The tests run on pseudo-values."""
     named = {(p.strategy, p.metric): p for p in pooled}
     table = tables.contrast(
         replicates(named.values(), pseudo=True), comparisons, primary, exploratory, sign_flip

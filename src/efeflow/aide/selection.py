@@ -11,7 +11,7 @@ from efeflow.aide.wording import words
 _ORDERS = 4
 _WORD_BITS = 63
 Occurrence = tuple[tuple[str, ...], int]  # an n-gram, and how often it came before in its text
-_NGRAM_WEIGHT = 0.3
+_NGRAM_WEIGHT = 0.5
 
 
 def _occurrences(tokens: Sequence[str]) -> list[Occurrence]:

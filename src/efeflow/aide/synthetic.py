@@ -21,10 +21,22 @@ _TOPICS = (
 _PARTNERS = ("Norvale", "Estbrook", "Marlowen", "Quillon", "Tessary", "Vantor", "Ombria", "Halcott", "Ruvena")
 # For a falling, flat and rising score: how the quarter went, and the signs of what is to come.
 _EVENTS = (
-    ("{name} missed a milestone in the {topic}.", "Work on the {topic} stalled this quarter.", "A draft from {name} was returned for major changes."),
-    ("{name} continued the {topic} as planned.", "Routine work on the {topic} went on.", "{name} filed its usual report on the {topic}."),
-    ("{name} completed a milestone in the {topic}.", "The {topic} produced strong results.", "A paper from {name} was accepted."),
-)  # fmt: skip
+    (
+        "{name} missed a milestone in the {topic}.",
+        "Work on the {topic} stalled this quarter.",
+        "A draft from {name} was returned for major changes.",
+    ),
+    (
+        "{name} continued the {topic} as planned.",
+        "Routine work on the {topic} went on.",
+        "{name} filed its usual report on the {topic}.",
+    ),
+    (
+        "{name} completed a milestone in the {topic}.",
+        "The {topic} produced strong results.",
+        "A paper from {name} was accepted.",
+    ),
+)
 _SIGNS = (
     ("staff turnover", "a funding gap", "equipment delays"),
     ("an even workload", "a settled team", "a fixed budget"),
@@ -42,10 +54,18 @@ _STATUS = (
     ("The progress score rose to {score} this quarter.", "{name} climbed from {previous} to {score}."),
 )
 _OUTLOOKS = (
-    ("Performance is expected to decline", "{name} is likely to weaken", "The trend suggests that results will fall"),
+    (
+        "Performance is expected to decline",
+        "{name} is likely to weaken",
+        "The trend suggests that results will fall",
+    ),
     ("Little change is expected", "{name} is likely to stay stable", "Results should be unchanged"),
-    ("Performance is expected to improve", "{name} is likely to strengthen", "The trend suggests that results will rise"),
-)  # fmt: skip
+    (
+        "Performance is expected to improve",
+        "{name} is likely to strengthen",
+        "The trend suggests that results will rise",
+    ),
+)
 _ADVICE = (
     ("The committee recommends a revised work plan.", "Closer supervision is advised."),
     ("The committee recommends keeping to the work plan.", "The usual supervision is enough."),

@@ -10,7 +10,9 @@ from efeflow.aide.trend import UNKNOWN
 _OUTLOOKS = ("decrease", "show little change", "increase")
 HEDGES = (
     ", although there is some uncertainty in the forecast.",
-    ", but the outlook is uncertain.",
+    ", but there is some uncertainty in the forecast.",
+    ", and there is some uncertainty in the forecast.",
+    ", but the forecast is uncertain.",
     ", but this is uncertain.",
 )
 

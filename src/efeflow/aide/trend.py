@@ -21,7 +21,7 @@ def future_change(records: pd.DataFrame, steps: int) -> np.ndarray:
 
 
 class Trend(NamedTuple):
-    """`cut` lies midway across the gap around `flat_below`: for scores in fives, flat below 10 cuts at 7.5."""
+    """`cut` halves the gap around `flat_below`: for scores in fives, flat below 10 cuts at 7.5."""
 
     horizon: int
     flat_below: float

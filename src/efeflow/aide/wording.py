@@ -15,36 +15,37 @@ from efeflow.aide.trend import FALLING, FLAT, RISING, UNKNOWN, future_change
 MIXED = 3
 WORD = re.compile(r"<[a-z]+>|\d+(?:[.,]\d+)*|[^\W\d_]+")
 
-_CUES = {
-    "rise": (RISING, r"ris(?:e|es|en|ing)|rose|rais(?:e|es|ed|ing)|climb\w*|higher|upwards?|(?:edg|pick|go|mov|bump)\w* up"),
-    "increase": (RISING, r"increas\w+|grow(?:s|n|ing)?|grew|expand\w*|gain\w*|surg(?:e|ed|ing)|jump\w*|upgrad\w+"),
-    "strengthen": (RISING, r"(?:re)?strengthen\w*|stronger|(?:re)?intensif\w+"),
-    "improve": (RISING, r"improv\w+|better|recover\w*|rebound\w*"),
-    "tighten": (RISING, r"tighten\w*"),
-    "fall": (FALLING, r"fall(?:s|en|ing)?|fell|drop\w*|lower(?:ed|ing)?|downwards?|(?:edg|go|mov|com|wind|spin)\w* down|slip\w*"),
-    "decrease": (FALLING, r"decreas\w+|declin\w+|reduc\w+|diminish\w*|shrink\w*|downgrad\w+|downturn"),
-    "weaken": (FALLING, r"weaken\w*|weaker|dissipat\w+|decay\w*|fad(?:e|es|ed|ing)|subsid(?:e|es|ed|ing)"),
-    "worsen": (FALLING, r"worse\w*|deteriorat\w+"),
-    "ease": (FALLING, r"eas(?:e|es|ed|ing)|soften\w*"),
-}  # fmt: skip
-_CUE = re.compile("|".join(rf"\b(?P<{name}>{pattern})\b" for name, (_, pattern) in _CUES.items()))
+_RISING = {
+    "rise": r"ris(?:e|es|en|ing)|rose|rais\w+|climb\w*|higher|upwards?|(?:edg|pick|go|mov|bump|be)\w* up",
+    "increase": r"increas\w+|grow(?:s|n|ing)?|grew|expand\w*|gain\w*|surg(?:e|ed|ing)|jump\w*|upgrad\w+",
+    "strengthen": r"(?:re)?strengthen\w*|stronger|(?:re)?intensif\w+",
+    "improve": r"improv\w+|better|recover\w*|rebound\w*",
+    "tighten": r"tighten\w*",
+}
+_FALLING = {
+    "fall": r"fall(?:s|en|ing)?|fell|drop\w*|lower\w*|downwards?|(?:edg|go|mov|com|spin|be)\w* down|slip\w*",
+    "decrease": r"decreas\w+|declin\w+|reduc\w+|diminish\w*|shrink\w*|downgrad\w+|downturn",
+    "weaken": r"weaken\w*|weaker|dissipat\w+|decay\w*|fad(?:e|es|ed|ing)|subsid(?:e|es|ed|ing)",
+    "worsen": r"worse\w*|deteriorat\w+",
+    "ease": r"eas(?:e|es|ed|ing)|soften\w*",
+}
+_CUES = _RISING | _FALLING
+_CUE = re.compile(r"\b(?:" + "|".join(f"(?P<{name}>{pattern})" for name, pattern in _CUES.items()) + r")\b")
 _NO_CHANGE = re.compile(
-    r"\b((?:little|no|not much|not|without)(?: \w+){0,2} changed?s?|unchanged|stable|stabili[sz]\w+|flat"
+    r"\b((?:little|no|not much|not|without)(?: \w+){0,2} changed?s?|unchanged|stable|stabili[sz]\w+|flat\b"
     r"|steady(?! \w+(?:ing|tion|ment|ine|ase|ise|th)\b)|plateau\w*|level\w* (?:off|out)"
-    r"|(?:remain|stay|maintain|hold|held|keep|kept)\w*(?= (?:\w+ ){0,2}(?:<score>|(?:current|present|same) )))"
+    r"|(?:remain|stay|maintain|hold|held|keep|kept)\w*(?= (?:\w+ ){0,2}(?:<score>|current|present|same)))"
 )
-_NEGATION = re.compile(
-    r"\b(no|not|never|(?<!a )little|unlikely|neither|nor|without|prevent\w*|inhibit\w*)\b|n't"
-)
+_NEGATION = re.compile(r"\b(no|not|never|(?<!a )little|unlikely|nor|without|prevent\w*|inhibit\w*)\b|n't")
 _FORWARD = re.compile(
     r"\b(will|would|should|may|might|could|likely|unlikely|expect\w*|anticipat\w+|forecast\w*|predict\w*"
     r"|projected|outlook|poised|ahead|next|coming|soon|calls? for|possible|(?:is|are) indicated)\b"
 )
 # "The forecast is unchanged" or "is raised" is about an earlier forecast, and not about the score.
 _REVISION = re.compile(
-    r"\b(?:forecast|outlook|guidance|projection)s? (?:\w+ )?(?:is|are|was|remains?|ha(?:s|ve) been) (?:\w+ly |a \w+ )?"
-    r"(?:unchanged|increased|decreased|raised|lowered|reduced|adjusted|revised|higher|lower)\b"
-    r"|\bmade to the\b|\bthan (?:\w+ ){0,2}(?:forecast|expected|anticipated|previous\w*|before)\b"
+    r"\b(?:forecast|outlook|guidance|projection)s? (?:\w+ )?(?:is|are|was|remains?|ha(?:s|ve) been) "
+    r"(?:\w+ly |a \w+ )?(?:unchanged|increased|decreased|raised|lowered|reduced|adjusted|revised|higher"
+    r"|lower)\b|\bmade to the\b|\bthan (?:\w+ ){0,2}(?:forecast|expected|anticipated|previous\w*|before)\b"
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?![a-z])")
 _CLAUSE_END = re.compile(r"; |,? (?=(?:but|although|while|so|because|before|then)\b)|,? and (?=\w+ \w)")
@@ -79,7 +80,7 @@ def statements(sentence: str, reversed_cues: Collection[str] = ()) -> Iterator[S
     for clause in _CLAUSE_END.split(sentence.lower()):
         forward = forward or bool(_FORWARD.search(clause))
         cues = [str(match.lastgroup) for match in _CUE.finditer(clause)]
-        direction = _agreed(2 - _CUES[c][0] if c in reversed_cues else _CUES[c][0] for c in cues)
+        direction = _agreed(RISING if (c in _RISING) != (c in reversed_cues) else FALLING for c in cues)
         if _REVISION.search(clause):
             direction = MIXED
         elif _NO_CHANGE.search(clause):

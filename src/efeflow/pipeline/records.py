@@ -18,7 +18,7 @@ _OPTIONAL = {"score": "number", "reference": "text"}
 def read_records(
     path: Path, columns: Mapping[str, str], min_records: int = 1
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The usable records in order, and the excluded lines. An optional column is read only if `columns` has it."""
+    """The usable records in order, and the excluded lines. Optional columns are read if in `columns`."""
     optional = {name: kind for name, kind in _OPTIONAL.items() if name in columns}
     table = read_user_table(path, _REQUIRED, optional, columns, blank_ok=[*_REQUIRED, *optional])
     try:

@@ -199,7 +199,7 @@ class HumanAssessment(Settings):
     """How many sheets are written."""
     cases: int = Field(default=12, ge=1, le=10_000)
     """Test records on each sheet, stratified by the realised trend."""
-    filled: Named[tuple[InputFile, ...]] = {}
+    filled: Named[tuple[InputFile, ...]] = Field(default_factory=dict)
     """For each corpus, the sheets that came back: one file for each rater."""
 
 
@@ -242,7 +242,7 @@ class ModelCard(Settings):
 class AideSettings(Settings):
     """AIDE: from a history of text records to a forward-looking report."""
 
-    corpora: Named[Corpus] = {}
+    corpora: Named[Corpus] = Field(default_factory=dict)
     """The corpora, each with its own model and comparison in results/aide/NAME."""
     seed: Seed = 0
     """Seed of the split, of training and of the rating sheets."""

@@ -30,7 +30,7 @@ _TABLES = {
         ("trend_accuracy", "log_loss", "agreement"),
     ),
     "faithfulness": (
-        "The share of reports with a number or name that the history lacks, and with a reason that the latest "
+        "Shares of reports with a number or name that the history lacks, and with a reason that the latest "
         "record lacks. AIDE's own check applies the same rules, or stricter ones.",
         ("unsupported", "unsupported_reasons"),
     ),
@@ -46,9 +46,9 @@ _PAPER = pd.DataFrame(
     columns=["strategy", "BLEU (0 to 1)", "ROUGE-L", "BERTScore", "Consistency"],
 )
 _PICTURES = {
-    "comparison": "Every strategy. Lower is better for log loss and unsupported claims.",
+    "comparison": "Lower is better for log loss and unsupported claims.",
     "calibration": "Calibration of AIDE's outlook.",
-    "planning_horizon": "The planning horizon H. Below the forecast's horizon, the outlook sees only H steps.",
+    "planning_horizon": "The planning horizon H. An outlook can see no more than H steps.",
     "policy_count": "The number of candidate policies J.",
     "case": "The sharpest turning point among the test entities.",
 }
@@ -69,11 +69,7 @@ def _section(folder: Path, name: str, corpus: Corpus, validated: bool) -> Sectio
     summary, contrasts = (read_table(folder / f"{table}.parquet") for table in ("summary", "contrasts"))
     blocks: list[Block] = []
     if corpus.synthetic:
-        blocks.append(
-            Note(
-                "This corpus is synthetic. Its scores show that the pipeline works, not how well it does on real records."
-            )
-        )
+        blocks.append(Note("This corpus is synthetic: its scores say nothing about real records."))
     blocks += _samples(read_table(folder / "reports.parquet"), corpus.synthetic)
     for table, (caption, metrics) in _TABLES.items():
         if present := {m: METRIC_LABELS[m] for m in metrics if (summary["metric"] == m).any()}:
@@ -128,8 +124,9 @@ def _design(records: pd.DataFrame, excluded: pd.DataFrame, corpus: Corpus) -> st
     )
     outlook = f"The outlook is the trend of the {corpus.score_name} {corpus.horizon} records ahead."
     return (
-        f"{len(records):,} records of {entities.sum()} entities: {entities['train']} for training, {entities['val']} "
-        f"for validation and {entities['test']} for testing. Lines excluded: {reasons or 'none'}. "
+        f"{len(records):,} records of {entities.sum()} entities: {entities['train']} for training, "
+        f"{entities['val']} for validation and {entities['test']} for testing. "
+        f"Lines excluded: {reasons or 'none'}. "
         f"{outlook if records['score'].notna().any() else 'There are no scores, and so no outlook.'} "
         "Intervals and contrasts resample the test entities."
     )

@@ -33,7 +33,7 @@ def run(
     synthetic: bool,
     job: Job,
 ) -> None:
-    """Write the scores of each report. The references themselves are scored too, where that means anything."""
+    """Write the scores of each report. The references are scored too, except for overlap."""
     use_threads(job.threads)
     records = read_table(corpus)
     test = records[records["split"] == "test"].reset_index(drop=True)
