@@ -16,7 +16,8 @@ HYBRID_COMPARISONS = [
         ("exploratory", "mix", other, metric)
         for other in HYBRID.strategies
         for metric in ("utility", "accuracy", "utility_slope", "accuracy_slope")
-        if other != "mix" and not (metric == "utility" and other.removesuffix("_learning") in set(HYBRID_AGENTS) - {other})
+        if other != "mix"
+        and not (metric == "utility" and other.removesuffix("_learning") in set(HYBRID_AGENTS) - {other})
     ),
     ("exploratory", "paper_mix", "greedy_efe", "utility"),
 ]
@@ -61,7 +62,9 @@ rule hybrid_simulate:
     resources:
         mem_mb=memory(lambda w: 700 + hybrid_visits(w, SEEDS_PER_JOB) * DESIGNS[w.design].world.steps / 100),
         runtime=minutes(
-            lambda w: hybrid_minutes(DESIGNS[w.design].world, SEEDS_PER_JOB * len(DESIGNS[w.design].scenarios))
+            lambda w: hybrid_minutes(
+                DESIGNS[w.design].world, SEEDS_PER_JOB * len(DESIGNS[w.design].scenarios)
+            )
         ),
     params:
         **step(
@@ -121,7 +124,9 @@ rule hybrid_summarise:
         **step(
             "statistics:summarise",
             settings=CONFIG.statistics,
-            comparisons=lambda w: [c for c in HYBRID_COMPARISONS if {*c[1:3]} <= {*DESIGNS[w.design].strategies}],
+            comparisons=lambda w: [
+                c for c in HYBRID_COMPARISONS if {*c[1:3]} <= {*DESIGNS[w.design].strategies}
+            ],
         ),
     shell:
         "{params.command} {log:q}"
@@ -202,7 +207,8 @@ rule hybrid_explanation_figure:
         traces="results/hybrid/traces.parquet",
     output:
         figures=figure_files(
-            "results/hybrid/figures", {"explanations": "Why each sampled action was preferred to its runner-up."}
+            "results/hybrid/figures",
+            {"explanations": "Why each sampled action was preferred to its runner-up."},
         ),
     log:
         "logs/hybrid/explanation_figure.log",
@@ -291,7 +297,9 @@ rule hybrid_search:
     resources:
         mem_mb=memory(800),
         runtime=minutes(
-            HYBRID.tuning.budget * hybrid_minutes(HYBRID.world, HYBRID.tuning.seeds * len(HYBRID.scenarios)) / 2
+            HYBRID.tuning.budget
+            * hybrid_minutes(HYBRID.world, HYBRID.tuning.seeds * len(HYBRID.scenarios))
+            / 2
         ),
     params:
         **step(
@@ -300,7 +308,9 @@ rule hybrid_search:
             world=HYBRID.world,
             scenarios=HYBRID.scenarios,
             seeds=tuning_seeds,
-            grids=lambda w: {p: HYBRID.tuning.grids[p] for p in HYBRID.tuning.strategies[w.hybrid_strategy].settings},
+            grids=lambda w: {
+                p: HYBRID.tuning.grids[p] for p in HYBRID.tuning.strategies[w.hybrid_strategy].settings
+            },
             budget=HYBRID.tuning.budget,
         ),
     shell:
@@ -330,6 +340,10 @@ STUDY_OUTPUTS["hybrid"] = [
     *expand([*rules.hybrid_measure.output, *rules.hybrid_scenario_figure.output], design=DESIGNS),
     *expand(rules.hybrid_summarise.output, design=DESIGNS, scope=["", "/overall"]),
     *(rules.hybrid_sweep_figures.output if HYBRID.levels() else []),
-    *([*rules.hybrid_explain.output, *rules.hybrid_explanation_figure.output] if HYBRID.explained_scenario() else []),
+    *(
+        [*rules.hybrid_explain.output, *rules.hybrid_explanation_figure.output]
+        if HYBRID.explained_scenario()
+        else []
+    ),
     *expand([*rules.hybrid_replay.output, *rules.hybrid_replay_summarise.output], table=HYBRID.ratings),
 ]

@@ -57,7 +57,7 @@ def draw_noise(summary: pd.DataFrame, levels: Mapping[str, float]) -> Figure:
 
 
 def draw_degradation(overall: pd.DataFrame) -> Figure:
-    """The drop from the lowest to the highest noise. A weak agent has little to lose, so the level is shown too."""
+    """The drop from the lowest to the highest noise, and the level: a weak agent has little to lose."""
     names = list(_styles(overall))
     figure, panels = new_figure(1, 3, height=0.9 + 0.27 * len(names), sharey=True)
     labels = {

@@ -17,8 +17,8 @@ class Changes:
     calibrated row, so finding that one class is unchanged also rules its row out for the others.
 
     The sources are kept twice, as in an interacting multiple-model filter: given that their kind of change
-    holds now, and given that it does not. The first learns in full from each visit, however unlikely the change
-    still is. The second is the memory from which a regime that returns is recognised.
+    holds now, and given that it does not. The first learns in full from each visit, however unlikely the
+    change still is. The second is the memory from which a regime that returns is recognised.
     """
 
     def __init__(self, classes: int, runs: int, remap: float) -> None:

@@ -18,7 +18,8 @@ from efeflow.hybrid.mixer import Mixer
 from efeflow.hybrid.protocol import REAL, Feedback, Floats, Log
 from efeflow.hybrid.simulation import learned_encoder
 from efeflow.hybrid.vocabulary import Vocabulary, as_name, encode_log, log_columns, standardised
-from efeflow.settings.hybrid import Strategy, overlay
+from efeflow.settings.hybrid import Strategy
+from efeflow.settings.merging import merged
 
 FORMAT_VERSION = 1
 MAX_SAVED_BYTES = 2**31
@@ -36,10 +37,10 @@ class Choice(NamedTuple):
 class HybridAgent:
     """Recommends or asks, one step at a time, and learns from outcomes whenever they arrive.
 
-    `log` is a DataFrame, or a mapping of columns, with one row for each past step in order: user, class, action,
-    outcome (blank if none came), and a column for each of `features`. `questions` gives each question's
-    answers. `steps` is the length of a usual visit (by default the log's median) and `delay` the steps by which
-    a like is usually late. `strategy` holds changes to the settings of `mix`.
+    `log` is a DataFrame, or a mapping of columns, with one row for each past step in order: user, class,
+    action, outcome (blank if none came), and a column for each of `features`. `questions` gives each
+    question's answers. `steps` is the length of a usual visit (by default the log's median) and `delay` the
+    steps by which a like is usually late. `strategy` holds changes to the settings of `mix`.
     """
 
     def __init__(
@@ -67,7 +68,7 @@ class HybridAgent:
                 delay=delay,
             )
             if not isinstance(strategy, Strategy):
-                strategy = Strategy.model_validate(overlay(Strategy().model_dump(), dict(strategy or {})))
+                strategy = Strategy.model_validate(merged(Strategy().model_dump(), dict(strategy or {})))
         except ValidationError as error:
             problem = error.errors()[0]
             place = ".".join(map(str, problem["loc"]))
@@ -90,7 +91,7 @@ class HybridAgent:
         self._mixer.begin_visit()
 
     def act(self, features: Any = (), among: Iterable[Any] | None = None) -> Choice:
-        """Choose the next action for the present user, from all items and questions or from those in `among`."""
+        """Choose the next action for the present user, from all actions or from those in `among`."""
         words = self._words
         seen = standardised(words.feature_values(features), self._centre, self._spread)
         available = np.full((len(words.actions), 1), among is None)
@@ -105,7 +106,7 @@ class HybridAgent:
         return Choice(explanation.action, self._first_ticket + len(self._awaited) - 1, classes, explanation)
 
     def learn(self, ticket: int, outcome: Any) -> bool:
-        """Take in a like (True), a dislike (False) or an answer. False if that user has left, so it is lost."""
+        """Take in a like (True), a dislike (False) or an answer. Gives False if that user has left."""
         if not isinstance(ticket, int | np.integer) or not 0 <= ticket < self._first_ticket + len(
             self._awaited
         ):
@@ -130,7 +131,7 @@ class HybridAgent:
             self._first_ticket, self._awaited = self._first_ticket + len(self._awaited), []
 
     def save(self, path: str | Path) -> None:
-        """Write all that the agent has learned, and its present visit, to one .npz file. The log is left out."""
+        """Write all that the agent has learned, and its present visit, to one .npz file."""
         arrays: list[Floats] = [self._centre, self._spread]
         header = {
             "format_version": FORMAT_VERSION,

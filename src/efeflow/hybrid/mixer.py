@@ -31,7 +31,12 @@ from efeflow.hybrid.tables import as_likes
 from efeflow.inference.maths import entropy, sample, softmax
 from efeflow.settings.hybrid import AgentWeights, CustomSettings, Strategy
 
-BUILT_IN = {"aif": ActiveInference, "pomdp": BeliefPlanner, "contrastive": Contrastive, "rl": QLearner}
+BUILT_IN: dict[str, type[Member]] = {
+    "aif": ActiveInference,
+    "pomdp": BeliefPlanner,
+    "contrastive": Contrastive,
+    "rl": QLearner,
+}
 CONFIDENCE_CUTS = (0.5, 0.8)
 
 
@@ -73,7 +78,7 @@ class BiasMemory:
 
 
 class Mixer:
-    """A strategy at work in a batch of runs. It sees observations only. A single agent is a mixture of one."""
+    """A strategy at work in a batch of runs. It sees only observations. A lone agent is a mixture of one."""
 
     def __init__(self, problem: Problem, log: Log, strategy: Strategy, encoder: Encoder, runs: int) -> None:
         self.problem, self.strategy, self.encoder = problem, strategy, encoder
@@ -90,8 +95,9 @@ class Mixer:
         self.forecasts: list[Floats] = []
         self.entropies: list[Floats] = []
         self.answered: list[Feedback] = []
-        for part in (self.encoder, *self.members.values()):
-            part.begin_visit()
+        self.encoder.begin_visit()
+        for member in self.members.values():
+            member.begin_visit()
 
     def act(self, features: Floats, uniforms: Floats, available: Mask | None = None) -> Decision:
         """Choose among the available actions [action, run], given features [feature, run]."""
@@ -135,8 +141,9 @@ class Mixer:
 
     def learn(self, feedback: Feedback) -> None:
         """Hand an outcome to everyone, and credit it to the step that caused it."""
-        for part in (self.encoder, *self.members.values()):
-            part.learn(feedback)
+        self.encoder.learn(feedback)
+        for member in self.members.values():
+            member.learn(feedback)
         responded = (feedback.outcome != NOTHING) & (feedback.action < self.problem.items)
         liked, forecast = feedback.outcome == LIKE, self.forecasts[feedback.step]
         loss = -np.log(np.where(liked, forecast, 1 - forecast))
@@ -187,7 +194,7 @@ def _build(name: str, problem: Problem, log: Log, settings: AgentWeights) -> Mem
 
 
 def _standardise(terms: Floats, available: Mask) -> None:
-    """Shift and scale [term, action, run] so that their sum has mean 0 and variance 1 over the available actions."""
+    """Give the sum of [term, action, run] mean 0 and variance 1 over the available actions."""
     share = available / available.sum(axis=0, dtype=REAL)
     terms -= (terms * share).sum(axis=1, keepdims=True)
     terms /= np.sqrt((terms.sum(axis=0) ** 2 * share).sum(axis=0)) + 1e-6

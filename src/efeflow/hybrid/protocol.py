@@ -38,7 +38,7 @@ class Problem(NamedTuple):
 
 
 class Log(NamedTuple):
-    """Past visits with their classes shown. NOTHING marks a missing outcome, or a step after a visit's end."""
+    """Past visits with their classes shown. NOTHING marks a missing outcome, or a step past the end."""
 
     classes: Integers  # [user, step, run]
     features: Floats  # [user, step, feature, run]

@@ -18,7 +18,7 @@ class Switching:
         self.posterior = self.held
 
     def begin_visit(self) -> Floats:
-        """Allow for a switch. Gives the chance that each hypothesis held and still holds, [hypothesis, run]."""
+        """Allow for a switch. Gives the chance that a hypothesis held and still holds, [hypothesis, run]."""
         self.held = self.held + RETURN_WEIGHT * self.posterior
         target = HAZARDS * (self.held / self.held.sum(axis=0))
         joint = self.joint + HAZARD_CHANGE * (self.joint.mean(axis=0) - self.joint)

@@ -23,7 +23,7 @@ class Evidence(NamedTuple):
     count: Floats  # type: ignore[assignment]
     total: Floats
 
-    def plus(self, other: "Evidence", keep: float = 1.0) -> "Evidence":
+    def plus(self, other: "Evidence", keep: Floats | float = 1.0) -> "Evidence":
         """`keep` times this evidence, and all of the other."""
         return Evidence(keep * self.count + other.count, keep * self.total + other.total)
 

@@ -26,7 +26,7 @@ class Tastes(NamedTuple):
 def fit_tastes(
     ratings: Floats, classes: int, factors: int, rng: np.random.Generator
 ) -> tuple[Tastes, Floats]:
-    """EM on standardised ratings [user, item], NaN where missing. Also gives P(class | user) as [class, user]."""
+    """EM on standardised ratings [user, item], NaN where missing. Also gives P(class | user)."""
     rated = ~np.isnan(ratings)
     _, first, pattern = np.unique(np.packbits(rated, axis=1), axis=0, return_index=True, return_inverse=True)
     data = _Data(np.nan_to_num(ratings), rated.astype(float), rated[first].astype(float), pattern)
@@ -55,7 +55,7 @@ class _Data(NamedTuple):
 
 
 def _expect(data: _Data, model: Tastes) -> tuple[Floats, Floats, Floats]:
-    """P(class | user), E[(1, z)] as [class, user, 1 + factor], and Cov[z] as [class, pattern, factor, factor]."""
+    """P(class | user) and E[(1, z)], each [class, user, ...], and Cov[z] as [class, pattern, ...]."""
     mean, loadings, precision = model.weights[..., 0], model.weights[..., 1:], 1 / model.variance
     size, items, factors = loadings.shape
     scaled = loadings * precision[..., None]

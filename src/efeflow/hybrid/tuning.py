@@ -9,7 +9,8 @@ from pydantic import ValidationError
 
 from efeflow.errors import InputError
 from efeflow.hybrid.protocol import Floats
-from efeflow.settings.hybrid import Strategy, overlay
+from efeflow.settings.hybrid import Strategy
+from efeflow.settings.merging import merged
 
 
 class Evaluation(NamedTuple):
@@ -26,14 +27,14 @@ def nested(values: Mapping[str, Any]) -> dict[str, Any]:
     for path, value in values.items():
         for key in reversed(path.split(".")):
             value = {key: value}
-        tree = overlay(tree, value)
+        tree = merged(tree, value)
     return tree
 
 
 def with_values(strategy: Strategy, values: Mapping[str, Any]) -> Strategy:
     """The strategy with some dotted settings replaced."""
     try:
-        return Strategy.model_validate(overlay(strategy.model_dump(), nested(values)))
+        return Strategy.model_validate(merged(strategy.model_dump(), nested(values)))
     except ValidationError as error:
         problem = error.errors()[0]
         raise InputError(
@@ -44,7 +45,7 @@ def with_values(strategy: Strategy, values: Mapping[str, Any]) -> Strategy:
 def coordinate_search(
     utilities: Callable[[dict[str, Any]], Floats], grids: Mapping[str, Sequence[Any]], budget: int
 ) -> list[Evaluation]:
-    """Start from each grid's first value and change one setting at a time; the last accepted point is the result.
+    """From each grid's first value, change one setting at a time. The last accepted point is the result.
 
     `utilities` gives one value for each seed. A move must gain more than its paired standard error, or the
     search would mostly follow noise. It ends when the budget is spent or no single change is left to try.

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 from pydantic import Field, field_validator, model_validator
 
 from efeflow.settings.base import InputFile, Name, Named, Probability, Seed, Settings, UserCode
+from efeflow.settings.merging import merged
 
 Weight = Annotated[float, Field(ge=0, le=1e4)]
 SignedWeight = Annotated[float, Field(ge=-1e4, le=1e4)]
@@ -74,7 +75,7 @@ class RlSettings(AgentWeights):
 
     learning_rate: float = Field(default=0.03, ge=0, le=1)
     """Step of the reward and error estimates."""
-    value_rate: float = Field(default=0.05, ge=0, le=0.5)
+    value_rate: float = Field(default=0.1, ge=0, le=1)
     """Step of the temporal-difference estimate of what follows an action."""
     discount: Fraction = 0.7
     """Discount of each later step."""
@@ -85,7 +86,7 @@ class CustomSettings(AgentWeights):
 
     code: UserCode
     """A subclass of `efeflow.hybrid.protocol.Member`, as `package.module:Name` or `file.py:Name`."""
-    options: dict[str, Any] = {}
+    options: dict[str, Any] = Field(default_factory=dict)
     """Anything else that the agent wants to know."""
 
 
@@ -100,7 +101,7 @@ class Agents(Settings):
     """The contrastive agent."""
     rl: RlSettings | None = None
     """The model-free agent."""
-    custom: Named[CustomSettings] = {}
+    custom: Named[CustomSettings] = Field(default_factory=dict)
     """Users' agents, by name."""
 
     def present(self) -> dict[str, AgentWeights]:
@@ -137,7 +138,7 @@ class AdaptiveSettings(Settings):
 
 
 class Strategy(Settings):
-    """One way of choosing actions: an encoder, agents, and the rule that mixes them. The defaults are `mix`."""
+    """An encoder, agents, and the rule that mixes them. The defaults are those of `mix`."""
 
     based_on: Name | None = None
     """Another strategy, whose settings apply wherever this one gives none. Dropping it drops this one."""
@@ -272,7 +273,7 @@ class Ratings(Replay):
 
     file: InputFile
     """A table with the columns user, item and rating."""
-    columns: dict[Literal["user", "item", "rating"], str] = {}
+    columns: dict[Literal["user", "item", "rating"], str] = Field(default_factory=dict)
     """Your names for those columns."""
 
     @model_validator(mode="before")
@@ -300,9 +301,9 @@ class Tuning(Settings):
     """Seeds of each evaluation, over all scenarios."""
     budget: int = Field(default=24, ge=1, le=10_000)
     """Evaluations that each strategy may spend."""
-    strategies: Named[Search] = {}
+    strategies: Named[Search] = Field(default_factory=dict)
     """The strategies to tune."""
-    grids: dict[str, Annotated[tuple[float | str, ...], Field(min_length=1)]] = {}
+    grids: dict[str, Annotated[tuple[float | str, ...], Field(min_length=1)]] = Field(default_factory=dict)
     """Values to try for each dotted setting of a strategy. The search starts from the first."""
 
     @model_validator(mode="after")
@@ -330,13 +331,13 @@ class HybridSettings(Settings):
     """The seeds are consecutive from here."""
     world: World = World()
     """The size of the world."""
-    scenarios: Named[Scenario] = {}
+    scenarios: Named[Scenario] = Field(default_factory=dict)
     """The ten standard scenarios go to results/hybrid/, and any other to results/hybrid/scenarios/NAME/."""
-    strategies: Named[Strategy] = {}
+    strategies: Named[Strategy] = Field(default_factory=dict)
     """What is compared."""
-    worlds: Named[OtherWorld] = {}
+    worlds: Named[OtherWorld] = Field(default_factory=dict)
     """Further worlds, each in results/hybrid/worlds/NAME/."""
-    ratings: Named[Ratings] = {}
+    ratings: Named[Ratings] = Field(default_factory=dict)
     """Ratings tables to replay, each in results/hybrid/ratings/NAME/."""
     explained: int = Field(default=6, ge=1, le=24)
     """Decisions of `mix` to explain."""
@@ -353,7 +354,7 @@ class HybridSettings(Settings):
         )
 
     def designs(self) -> dict[str, Design]:
-        """By folder below results/hybrid: the standard scenarios, each further scenario, and each further world."""
+        """By folder below results/hybrid: the standard scenarios, each other one, and each further world."""
         everyone = list(self.strategies)
         standard = {name: self.scenarios[name] for name in STANDARD_SCENARIOS if name in self.scenarios}
         designs = {"": Design(self.world, standard, everyone)}
@@ -402,12 +403,4 @@ def _filled_in(written: dict[str, Any], name: str, children: tuple[str, ...]) ->
     if parent in (*children, name):
         raise ValueError(f"{name} is based on itself")
     inherited = _filled_in(written, parent, (*children, name))
-    return overlay(inherited, own) if isinstance(inherited, dict) else None
-
-
-def overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    """`base` with `changes` applied at every depth."""
-    return base | {
-        key: overlay(base[key], new) if isinstance(new, dict) and isinstance(base.get(key), dict) else new
-        for key, new in changes.items()
-    }
+    return merged(inherited, own) if isinstance(inherited, dict) else None

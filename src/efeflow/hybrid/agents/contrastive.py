@@ -5,6 +5,7 @@ import numpy as np
 from efeflow.hybrid.protocol import (
     NOTHING,
     REAL,
+    TINY,
     Feedback,
     Floats,
     Forecast,
@@ -27,7 +28,8 @@ MINIBATCH_USERS = 10
 class Contrastive(Member):
     """q(k) = softmax_k(prototype_k . encoder(history)) takes the place of the shared belief.
 
-    Epistemic: 1 - max q, for questions. Risk: the chance of a dislike. Ambiguity: H(q), for items.
+    Epistemic: 1 - max q for the question whose answers differ most between the likely classes, and less in
+    proportion for the others. Risk: the chance of a dislike. Ambiguity: H(q), for items.
     Parameters have runs first, so that each run's products are one BLAS call.
     """
 
@@ -55,7 +57,11 @@ class Contrastive(Member):
         return Forecast(self.classes, self.likes)
 
     def score(self, situation: Situation) -> Terms:
-        doubt = per_action(self.problem, questions=1 - self.classes.max(axis=0))
+        answers = situation.belief.answers
+        average = np.einsum("kr,okqr->oqr", self.classes, answers)
+        contrast = expected(self.classes, ((answers - average[:, None]) ** 2).sum(axis=0))
+        relative = contrast / contrast.max(axis=0, initial=TINY)
+        doubt = per_action(self.problem, questions=(1 - self.classes.max(axis=0)) * relative)
         return Terms(
             epistemic=-doubt * (situation.horizon > 0),
             pragmatic=-per_action(self.problem, expected(self.classes, situation.belief.utility)),
@@ -94,7 +100,7 @@ class Contrastive(Member):
         )
 
     def _minibatch(self, log: Log, users: Integers) -> tuple[Floats, Floats]:
-        """Histories [run, entry, step] as they stood before each action, and the classes [run, class, step]."""
+        """Histories [run, entry, step] before each action, and the classes [run, class, step]."""
         runs = np.arange(users.shape[-1])
         classes, features, actions, outcomes = (
             np.ascontiguousarray(np.moveaxis(part[users, ..., runs], 1, -1).swapaxes(0, 1)) for part in log
@@ -110,7 +116,8 @@ class Contrastive(Member):
         for step in range(1, steps):
             history[step] += self.settings.decay * history[step - 1]
         targets = one_hot(classes, self.problem.classes)
-        return tuple(_by_run(x.reshape(-1, *x.shape[2:]).swapaxes(0, 1)) for x in (history, targets))  # type: ignore[return-value]
+        history, targets = (_by_run(x.reshape(-1, *x.shape[2:]).swapaxes(0, 1)) for x in (history, targets))
+        return history, targets
 
     def _train(self, log: Log) -> list[Floats]:
         """Adam with a step that falls to zero. Every run starts from the same weights."""
@@ -126,7 +133,8 @@ class Contrastive(Member):
             chosen = (update * MINIBATCH_USERS + np.arange(MINIBATCH_USERS))[:, None] % users
             rate = settings.learning_rate * (1 - update / settings.updates)
             rate *= (1 - 0.99 ** (update + 1)) ** 0.5 / (1 - 0.8 ** (update + 1))
-            for i, slope in enumerate(info_nce_gradients(*parameters, *self._minibatch(log, chosen))):
+            slopes = info_nce_gradients(parameters[0], parameters[1], *self._minibatch(log, chosen))
+            for i, slope in enumerate(slopes):
                 first[i], second[i] = 0.8 * first[i] + 0.2 * slope, 0.99 * second[i] + 0.01 * slope**2
                 parameters[i] = parameters[i] - rate * first[i] / (np.sqrt(second[i]) + 1e-6)
         return parameters

@@ -13,8 +13,8 @@ class BeliefPlanner(Member):
     """Epistemic: what the plan after an action is worth beyond the plan that ignores its outcome.
 
     The first action is any. Below it the planner either asks a question or commits to an item for the rest
-    of the visit. Risk is the chance of a dislike, and ambiguity the chance that two users of one class respond
-    differently.
+    of the visit. Risk is the chance of a dislike, and ambiguity the chance that two users of one class
+    respond differently.
     """
 
     settings: PomdpSettings
@@ -42,7 +42,7 @@ class BeliefPlanner(Member):
         if_answered = if_answered.reshape(problem.answers, problem.questions, len(blind[0])).sum(axis=0)
         gain = per_action(problem, if_liked + if_disliked, if_answered) - blind
         # A late outcome improves only the steps after it has arrived.
-        discount = REAL(self.settings.discount)
+        discount = self.settings.discount
         usable = (discount ** (steps - horizon) - discount**steps) / max(1 - discount**steps, 1e-6)
         novelty = per_action(problem, expected(classes**2, belief.utility_error))
         return Terms(
@@ -58,22 +58,22 @@ class BeliefPlanner(Member):
 
 
 def plan_values(nodes: Floats, belief: Belief, depth: int, steps: float, discount: float) -> Floats:
-    """V(b) as [node, run], for beliefs [class, node, run] that have just seen an outcome and have `steps` to go.
+    """V(b) as [node, run], for beliefs [class, node, run] just after an outcome, with `steps` to go.
 
-    V(b) = max(sum_{s < steps} discount^s max_i b'.u_i,  discount max_q sum_o V(b' P(o | q))), with b' = b after
-    drift. V is linear in the scale of b, so a node is left unnormalised and carries its own probability.
+    V(b) = max(sum_{s < steps} discount^s max_i b'.u_i,  discount max_q sum_o V(b' P(o | q))), with b' = b
+    after drift. V is linear in the scale of b, so a node is left unnormalised and carries its probability.
     """
     size, count, runs = nodes.shape
     answers, _, questions, _ = belief.answers.shape
     depth = int(min(depth, max(steps, 1))) if questions else 1
 
-    def value(nodes: Floats, utility: Floats, likelihood: Floats, drift: Floats, level: int) -> Floats:
+    def value(level: int, nodes: Floats, utility: Floats, likelihood: Floats, drift: Floats) -> Floats:
         nodes = drift @ nodes
         commit = (utility @ nodes).max(axis=1) * ((1 - discount ** (steps - level)) / (1 - discount))
         if level + 1 == depth:
             return commit
         children = (likelihood[..., None] * nodes[:, :, None]).reshape(len(nodes), size, -1)
-        later = value(children, utility, likelihood, drift, level + 1).reshape(
+        later = value(level + 1, children, utility, likelihood, drift).reshape(
             len(nodes), answers, questions, -1
         )
         return np.maximum(commit, discount * later.sum(axis=1).max(axis=1))
@@ -87,5 +87,5 @@ def plan_values(nodes: Floats, belief: Belief, depth: int, steps: float, discoun
         (1 - rate) * np.eye(size, dtype=REAL) + rate / size,
     )
     chunk = max(CACHED_CELLS // (count * (answers * questions) ** (depth - 1) * belief.utility.shape[1]), 1)
-    values = [value(*(part[r : r + chunk] for part in parts), level=0) for r in range(0, runs, chunk)]  # type: ignore[call-arg, misc]
+    values = [value(0, *(part[r : r + chunk] for part in parts)) for r in range(0, runs, chunk)]
     return np.ascontiguousarray(np.concatenate(values).T)

@@ -1,4 +1,4 @@
-"""Model-free reinforcement learning: values that are linear in the shared belief, and no use of its tables."""
+"""Model-free reinforcement learning: values that are linear in the shared belief, without its tables."""
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from efeflow.hybrid.tables import as_likes, count_log
 from efeflow.settings.hybrid import RlSettings
 
 PSEUDO_COUNTS = 10
+RECENCY = 0.7
 
 
 class QLearner(Member):
@@ -40,34 +41,36 @@ class QLearner(Member):
         counts = count_log(problem, log)
         self.reward = 2 * counts.likes.shrunk(counts.like_rate, PSEUDO_COUNTS) - 1
         self.error = 1 - (self.reward**2).mean(axis=0)
-        self.base = np.zeros((2, 1), REAL)  # c of an item, on (1, the best reward now)
-        self.asking = np.zeros((2, 1), REAL)  # what a question adds to that, on (1, doubt)
+        # c is linear in: 1, the best reward now, and for a question also 1, the doubt about the class, and
+        # how lately it was asked. The last starts below zero, or a tie would pick one question for ever.
+        self.weights = np.array([[0], [0], [0], [0], [-0.1]], REAL)
 
     def begin_visit(self) -> None:
         self.states: list[Floats] = []
-        self.asked: Floats = np.zeros(1, REAL)
+        self.lately = self.asked = np.zeros((self.problem.questions, 1), REAL)
 
     def forecast(self, situation: Situation) -> Forecast:
         classes = situation.belief.classes
         self.rewards = expected(classes, self.reward)
-        best, ones = self.rewards.max(axis=0), np.ones_like(classes[0])
-        inputs = np.stack([[ones, best], [ones, 1 - classes.max(axis=0)]])
+        self.lately = RECENCY * self.lately + self.asked
+        summary = np.stack([self.rewards.max(axis=0), 1 - classes.max(axis=0)])
         if self.states:
-            after_item, after_question = self._continuation(inputs)
-            target = np.maximum(
-                best + self.settings.discount * after_item, self.settings.discount * after_question
+            now = per_action(self.problem, self.rewards) + self.settings.discount * self._continuation(
+                summary
             )
-            old_item, old_question = self._continuation(self.inputs)
-            change = self.settings.value_rate * (target - old_item - self.asked * (old_question - old_item))
-            self.base = self.base + change * self.inputs[0]
-            self.asking = self.asking + change * self.asked * self.inputs[1]
-        self.inputs: Floats = inputs
-        self.asked = np.zeros(1, REAL)
+            best, doubt = self.summary
+            asked = self.asked.sum(axis=0)
+            repeated = (self.asked * (self.lately - self.asked)).sum(axis=0) / RECENCY
+            inputs = np.stack(np.broadcast_arrays(REAL(1), best, asked, asked * doubt, repeated))
+            error = now.max(axis=0) - (self.weights * inputs).sum(axis=0)
+            self.weights = self.weights + self.settings.value_rate * error * inputs / (inputs**2).sum(axis=0)
+        self.summary: Floats = summary
+        self.asked = np.zeros_like(self.asked)
         self.states.append(classes)
         return Forecast(classes, as_likes((1 + self.rewards) / 2))
 
     def score(self, situation: Situation) -> Terms:
-        later = per_action(self.problem, *self._continuation(self.inputs)) * bool(situation.horizon.any())
+        later = self._continuation(self.summary) * bool(situation.horizon.any())
         return Terms(
             epistemic=-self.settings.discount * later,
             pragmatic=-per_action(self.problem, self.rewards),
@@ -78,7 +81,7 @@ class QLearner(Member):
     def learn(self, feedback: Feedback) -> None:
         items, arrived = self.problem.items, feedback.outcome != NOTHING
         if feedback.step == len(self.states) - 1:
-            self.asked = self.asked + (arrived & (feedback.action >= items))
+            self.asked = self.asked + one_hot(feedback.action - items, self.problem.questions) * arrived
         state = self.states[feedback.step]
         predicted = (state * of_action(self.reward, np.minimum(feedback.action, items - 1))).sum(axis=0)
         surprise = np.where(feedback.outcome == LIKE, REAL(1), REAL(-1)) - predicted
@@ -86,7 +89,8 @@ class QLearner(Member):
         self.reward = self.reward + state[:, None] * (step * surprise)
         self.error = self.error + step * (surprise**2 - self.error)
 
-    def _continuation(self, inputs: Floats) -> tuple[Floats, Floats]:
-        """c after an item and after a question."""
-        after_item = (self.base * inputs[0]).sum(axis=0)
-        return after_item, after_item + (self.asking * inputs[1]).sum(axis=0)
+    def _continuation(self, summary: Floats) -> Floats:
+        """c(s, .) as [action, run], from the best reward and the doubt."""
+        (best, doubt), w = summary, self.weights
+        after_item = w[0] + w[1] * best
+        return per_action(self.problem, after_item, after_item + w[2] + w[3] * doubt + w[4] * self.lately)

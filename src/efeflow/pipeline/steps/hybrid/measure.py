@@ -34,7 +34,7 @@ def run(
 
 
 def degradation(runs: pd.DataFrame, levels: dict[str, float]) -> dict[str, pd.Series]:
-    """For each seed, the mean over the noise sweep, the least-squares slope in e, and the drop from end to end."""
+    """For each seed: the mean over the noise levels, the least-squares slope, and the end-to-end drop."""
     noise = pd.Series(levels, dtype=float).sort_values()
     if not levels:
         return {}

@@ -35,8 +35,8 @@ def read_ratings(settings: Ratings) -> pd.DataFrame:
     rated = rows.groupby("user").size()
     if (rated > settings.picks).sum() < 2 * settings.classes:
         raise InputError(
-            f"{path}: only {(rated > settings.picks).sum()} users rated more than {settings.picks} items, and "
-            f"{2 * settings.classes} are needed: lower `picks`"
+            f"{path}: only {(rated > settings.picks).sum()} users rated more than {settings.picks} items, "
+            f"and {2 * settings.classes} are needed: lower `picks`"
         )
     if len(rated) * min(len(counts), settings.items) > MAX_CELLS:
         raise InputError(
@@ -48,7 +48,8 @@ def read_ratings(settings: Ratings) -> pd.DataFrame:
 def run(trials: Path, replicates: Path, settings: Ratings, strategies: dict[str, Strategy]) -> None:
     """Utility is the mean rating of the picks, regret its distance from the best picks in hindsight."""
     table = read_ratings(settings)
-    ratings, rows = table.to_numpy(float), []
+    ratings = table.to_numpy(float)
+    rows: list[tuple[str, int, str, float]] = []
 
     def picks_of(seed: int) -> pd.DataFrame:
         users, picks = replay_split(ratings, strategies, settings, seed)

@@ -11,7 +11,7 @@ import pandas as pd
 from efeflow.hybrid.scoring import score_runs
 from efeflow.hybrid.tuning import coordinate_search, nested, with_values
 from efeflow.pipeline.tables import write_table
-from efeflow.settings.hybrid import Scenario, Strategy, World, overlay
+from efeflow.settings.hybrid import Scenario, Strategy, World
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ def search(
     seeds: list[int],
     grids: dict[str, list[float | str]],
     budget: int,
-    members: list[Path] = [],  # noqa: B006
+    members: tuple[Path, ...] = (),
 ) -> None:
     """A mixture takes its agents' settings from its tuned `members`, and its encoder's from the first."""
     inherited: dict[str, Any] = {}
@@ -49,7 +49,5 @@ def search(
 
 def gather(results: list[Path], config: Path) -> None:
     """A file for --configfile that applies every tuned setting."""
-    strategies: dict[str, Any] = {}
-    for result in results:
-        strategies = overlay(strategies, {result.stem: nested(json.loads(result.read_text()))})
+    strategies = {result.stem: nested(json.loads(result.read_text())) for result in results}
     config.write_text(json.dumps({"hybrid": {"strategies": strategies}}, indent=2))
