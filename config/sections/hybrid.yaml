@@ -24,18 +24,81 @@ hybrid:
 
   # The numbers are the result of the target hybrid_tune.
   strategies:
-#BEGIN
-    aif: {encoder: static, choice: greedy, beta: 0, agents: {aif: {}}}
-    pomdp: {encoder: static, choice: greedy, beta: 0, agents: {pomdp: {}}}
-    contrastive: {encoder: static, choice: greedy, beta: 0, agents: {contrastive: {}}}
-    rl: {encoder: static, choice: greedy, beta: 0, agents: {rl: {}}}
-    aif_learning: {choice: greedy, agents: {aif: {}}}
-    pomdp_learning: {choice: greedy, agents: {pomdp: {}}}
-    contrastive_learning: {choice: greedy, agents: {contrastive: {}}}
-    rl_learning: {choice: greedy, agents: {rl: {}}}
-    paper_mix: {encoder: static, weighting: uniform, agents: {aif: {}, pomdp: {}, contrastive: {}, rl: {}}}
-    mix: {agents: {aif: {}, pomdp: {}, contrastive: {}, rl: {}}}
-#END
+    aif:
+      encoder: static
+      choice: greedy
+      beta: 0
+      static: {pseudo_counts: 5, tempering: 0.5}
+      agents:
+        aif: {epistemic: 2, patience: 0.7, risk: 0, ambiguity: 0}
+    pomdp:
+      encoder: static
+      choice: greedy
+      beta: 0
+      static: {pseudo_counts: 5, tempering: 0.5}
+      agents:
+        pomdp: {epistemic: 1, discount: 0.88, depth: 2, risk: 0, ambiguity: -0.4}
+    contrastive:
+      encoder: static
+      choice: greedy
+      beta: 0
+      static: {pseudo_counts: 5}
+      agents:
+        contrastive: {epistemic: 0.5, decay: 0.9, learning_rate: 0.06, online_rate: 0.1, risk: 0.2, ambiguity: 0}
+    rl:
+      encoder: static
+      choice: greedy
+      beta: 0
+      static: {tempering: 0.5}
+      agents:
+        rl: {risk: 0.15, epistemic: 1, learning_rate: 0.02, value_rate: 0.3, discount: 0.7, ambiguity: 0}
+    aif_learning:
+      choice: greedy
+      beta: 0.25
+      adaptive: {tempering: 0.85}
+      agents:
+        aif: {epistemic: 2, novelty: 0.6, patience: 0.7, risk: 0, ambiguity: 0}
+    pomdp_learning:
+      choice: greedy
+      beta: 0.25
+      adaptive: {tempering: 0.85}
+      agents:
+        pomdp: {epistemic: 1, novelty: 1.2, discount: 0.88, depth: 2, risk: 0, ambiguity: 0}
+    contrastive_learning:
+      choice: greedy
+      beta: 2
+      agents:
+        contrastive: {epistemic: 0.5, decay: 0.9, learning_rate: 0.06, online_rate: 0.03, risk: -0.2, ambiguity: 0.1}
+    rl_learning:
+      choice: greedy
+      beta: 0.25
+      adaptive: {tempering: 0.85}
+      agents:
+        rl: {risk: 0.15, epistemic: 1, learning_rate: 0.02, value_rate: 0.3, discount: 0.7, ambiguity: 0}
+    paper_mix:
+      encoder: static
+      weighting: uniform
+      static: {tempering: 0.5, pseudo_counts: 5}
+      gamma: 128
+      beta: 0.25
+      alpha: 0.01
+      agents:
+        aif: {epistemic: 2, patience: 0.7, risk: 0, ambiguity: 0}
+        pomdp: {epistemic: 1, discount: 0.88, depth: 2, risk: 0, ambiguity: -0.4}
+        contrastive: {epistemic: 0.5, decay: 0.9, learning_rate: 0.06, online_rate: 0.1, risk: 0.2, ambiguity: 0}
+        rl: {risk: 0.15, epistemic: 1, learning_rate: 0.02, value_rate: 0.3, discount: 0.7, ambiguity: 0}
+    mix:
+      adaptive: {tempering: 0.85}
+      normalise: none
+      eta: 30
+      gamma: 128
+      beta: 0.25
+      alpha: 0.01
+      agents:
+        aif: {epistemic: 2, novelty: 0.6, patience: 0.7, risk: 0, ambiguity: 0}
+        pomdp: {epistemic: 1, novelty: 1.2, discount: 0.88, depth: 2, risk: 0, ambiguity: 0, share: 1}
+        contrastive: {epistemic: 0.5, decay: 0.9, learning_rate: 0.06, online_rate: 0.03, risk: -0.2, ambiguity: 0.1, share: 0.1}
+        rl: {risk: 0.15, epistemic: 1, learning_rate: 0.02, value_rate: 0.3, discount: 0.7, ambiguity: 0, share: 0.1}
     greedy_efe: {based_on: paper_mix, choice: greedy}
     mix_no_bias: {based_on: mix, beta: 0}
     mix_uniform: {based_on: mix, weighting: uniform}

@@ -9,6 +9,7 @@ from efeflow.settings.merging import merged
 
 Weight = Annotated[float, Field(ge=0, le=1e4)]
 SignedWeight = Annotated[float, Field(ge=-1e4, le=1e4)]
+Share = Annotated[float, Field(ge=1e-6, le=1e4)]
 Fraction = Annotated[float, Field(ge=0, lt=1)]
 
 LEVELS = ("low", "med", "high", "ext")
@@ -29,7 +30,7 @@ class AgentWeights(Settings):
     """Weight of the risk of an outcome that is not preferred."""
     ambiguity: SignedWeight = 0.0
     """Weight of the uncertainty that the outcome would keep if the class were known."""
-    share: float = Field(default=1.0, gt=0, le=1e4)
+    share: Share = 1.0
     """The agent's weight in a mixture before reliability is known. Uniform weighting ignores it."""
 
 
@@ -39,7 +40,7 @@ class AifSettings(AgentWeights):
     epistemic: Weight = 2.0
     """Weight of the information gain about the class, and of novelty."""
     novelty: Weight = 0.6
-    """Nats credited for one unit of standard error in an item's utility."""
+    """Information credited for one unit of standard error in an item's utility."""
     patience: Fraction = 0.7
     """Information that can be used for n more steps counts for 1 - patience^n of its value."""
 
@@ -58,13 +59,21 @@ class PomdpSettings(AgentWeights):
 class ContrastiveSettings(AgentWeights):
     """An InfoNCE encoder of the recent history, with a policy on it."""
 
-    decay: Fraction = 0.85
+    epistemic: Weight = 0.5
+    """Weight of its doubt about the class."""
+    risk: SignedWeight = -0.2
+    """Weight of the chance of a dislike."""
+    ambiguity: SignedWeight = 0.1
+    """Weight of the entropy of its assignment to classes."""
+    share: Share = 0.1
+    """Its weight in a mixture before reliability is known."""
+    decay: Fraction = 0.9
     """Weight of an observation one step older."""
     embedding: int = Field(default=8, ge=1, le=64)
     """Size of the embedding."""
     updates: int = Field(default=48, ge=1, le=5000)
     """Minibatch updates on the calibration log."""
-    learning_rate: float = Field(default=0.03, gt=0, le=1)
+    learning_rate: float = Field(default=0.06, gt=0, le=1)
     """Adam's step on the calibration log."""
     online_rate: float = Field(default=0.03, ge=0, le=1)
     """Gradient step after each user, towards the classes that the shared encoder infers in hindsight."""
@@ -73,9 +82,13 @@ class ContrastiveSettings(AgentWeights):
 class RlSettings(AgentWeights):
     """Linear Q-learning on the shared belief."""
 
-    learning_rate: float = Field(default=0.03, ge=0, le=1)
+    risk: SignedWeight = 0.15
+    """Weight of the chance of a dislike."""
+    share: Share = 0.1
+    """Its weight in a mixture before reliability is known."""
+    learning_rate: float = Field(default=0.02, ge=0, le=1)
     """Step of the reward and error estimates."""
-    value_rate: float = Field(default=0.1, ge=0, le=1)
+    value_rate: float = Field(default=0.3, ge=0, le=1)
     """Step of the temporal-difference estimate of what follows an action."""
     discount: Fraction = 0.7
     """Discount of each later step."""
@@ -122,7 +135,7 @@ class StaticSettings(Settings):
 
     pseudo_counts: float = Field(default=5.0, ge=0.01, le=1e4)
     """Shrinkage of each count table towards its overall mean."""
-    tempering: float = Field(default=0.7, gt=0, le=1)
+    tempering: float = Field(default=0.5, gt=0, le=1)
     """Power to which the features' likelihood is raised."""
 
 

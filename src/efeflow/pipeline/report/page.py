@@ -10,7 +10,7 @@ from typing import Any
 import jinja2
 from PIL import Image
 
-from efeflow.pipeline.report import action, aide, experiments, mismatch, sensor, sources
+from efeflow.pipeline.report import action, aide, experiments, hybrid, mismatch, sensor, sources
 from efeflow.pipeline.report.blocks import Section, as_text
 from efeflow.settings.config import Config
 
@@ -20,6 +20,7 @@ SECTIONS: dict[str, Callable[[Path, Config], list[Section]]] = {
     "mismatch": mismatch.sections,
     "sources": sources.sections,
     "experiments": experiments.sections,
+    "hybrid": hybrid.sections,
     "aide": aide.sections,
 }
 PICTURE_WIDTH = 1600  # pixels: sharp on a dense screen, and small enough to send by mail
