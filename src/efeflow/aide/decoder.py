@@ -98,12 +98,13 @@ class TextDecoder(Part):
             out.copy_(self.encoder(input_ids=part, attention_mask=keep).last_hidden_state)
         return states, mask
 
-    def conditioning(self, latents: Tensor | None, count: int) -> tuple[Tensor, Tensor]:
+    def conditioning(self, latents: Tensor | np.ndarray | None, count: int) -> tuple[Tensor, Tensor]:
         """Prefix vectors [count, prefix, d] to join the encoder's states, and a shift [count, 1, d]."""
         if self.latent is None or latents is None:
             vectors = self.head.weight.new_zeros(count, 1, self.head.in_features)
         else:
-            vectors = self.latent(latents.to(self.latent.weight)).unflatten(1, (1 + _PREFIX, -1))
+            given = torch.as_tensor(latents).to(self.latent.weight)
+            vectors = self.latent(given).unflatten(1, (1 + _PREFIX, -1))
         return vectors[:, 1:], vectors[:, :1]
 
     def forward(self, tokens: Tensor, states: Tensor, mask: Tensor, latents: Tensor | None) -> Tensor:
@@ -116,10 +117,13 @@ class TextDecoder(Part):
         ).last_hidden_state
 
     @torch.no_grad()
-    def write(self, sources: Sequence[str], source: Tensor, latents: Tensor | None = None) -> list[str]:
+    def write(
+        self, sources: Sequence[str], source: np.ndarray, latents: np.ndarray | None = None
+    ) -> list[str]:
         """A text for each entry of `source`, a sorted index into `sources`, and its latent."""
         self.to(device(), fast_dtype()).eval()
-        memory = Memory(*self.read(sources), source.to(device()), *self.conditioning(latents, len(source)))
+        index = torch.tensor(source, device=device())
+        memory = Memory(*self.read(sources), index, *self.conditioning(latents, len(source)))
         tokens = decode_greedily(self.decoder, self.head, memory, *self.config["lengths"])
         return [self._text(row) for row in tokens.tolist()]
 

@@ -81,14 +81,15 @@ class Planner(Part):
 
 
 def train_planner(
-    condition: Tensor,
-    direction: Tensor,
-    content: Tensor,
+    conditions: np.ndarray,
+    directions: np.ndarray,
+    contents: np.ndarray,
     rows: tuple[np.ndarray, np.ndarray],
     settings: Diffusion,
     run: Run,
 ) -> Planner:
     """Minimise |v - v_ψ(h_τ, τ, s)|^2 at random noise levels τ."""
+    condition, direction, content = map(torch.tensor, (conditions, directions, contents))
     fitted = np.concatenate(rows) if settings.refit else rows[0]
 
     def build() -> Planner:
@@ -99,11 +100,8 @@ def train_planner(
         planner.regression[:] = torch.linalg.solve(x.T @ x + penalty, x.T @ content[fitted])
         return planner
 
-    context, clean_rows, schedule = (
-        build().context(condition, direction).to(device()),
-        content.to(device()),
-        scheduler(),
-    )
+    context = build().context(condition, direction).to(device())
+    clean_rows, schedule = content.to(device()), scheduler()
 
     def loss(planner: Planner, batch: np.ndarray) -> Tensor:
         clean = clean_rows[batch]

@@ -26,7 +26,7 @@ class Forecast(NamedTuple):
 
     probabilities: np.ndarray  # [records, 3]
     change: np.ndarray
-    condition: Tensor  # [records, 2 d]: the state and the pooled trajectory under the selected policy
+    condition: np.ndarray  # [records, 2 d]: the state and the pooled trajectory under the selected policy
     policies: pd.DataFrame  # a row for each record and policy
 
 
@@ -100,7 +100,7 @@ class Forecaster(NamedTuple):
         return Forecast(
             self.calibration.apply(mixed) * unknown[:, None],
             (weight * rolled.change).sum(1).double().numpy() * step * unknown,
-            condition,
+            condition.numpy(),
             table.assign(**{name: x.flatten().numpy() for name, x in terms.items()}),
         )
 

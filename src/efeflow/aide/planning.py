@@ -30,7 +30,7 @@ class Plan(NamedTuple):
 def plan_reports(
     planner: Planner,
     style: Style,
-    condition: Tensor,
+    condition: np.ndarray,
     probabilities: np.ndarray,
     texts: Sequence[str],
     drafts: int,
@@ -45,7 +45,8 @@ def plan_reports(
     unit_examples = normalize(style.example_content, dim=1)
     for rows in torch.arange(len(texts)).split(_RECORDS_AT_ONCE):
         stance = _stances(probabilities[rows.tolist()])
-        context = planner.context(condition[rows, None].expand(-1, stance.shape[1], -1), stance)
+        given = torch.tensor(condition[rows.tolist(), None])
+        context = planner.context(given.expand(-1, stance.shape[1], -1), stance)
         if diffuse:
             seeded = (torch.Generator().manual_seed(zlib.crc32(texts[i].encode())) for i in rows.tolist())
             noise = torch.stack([torch.randn(stance.shape[1], CONTENT, generator=g) for g in seeded])

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
-import torch
+import numpy as np
 from tqdm import tqdm
 
 from efeflow.aide.composer import Sentence, compose, usable_sentences
@@ -69,8 +69,8 @@ def _decode(
     """The draft for each (source, code)."""
     if not (pairs := sorted(wanted)):
         return {}
-    source, code = torch.tensor(pairs).T
-    distinct, source = source.unique(return_inverse=True)
-    latents = with_stance(style.codebook.flatten(0, 1)[code], code // CODES)
-    texts = decoder.write([sources[i] for i in distinct.tolist()], source, latents)
+    source, code = np.array(pairs).T
+    distinct, source = np.unique(source, return_inverse=True)
+    latents = with_stance(style.codebook.flatten(0, 1).numpy()[code], code // CODES)
+    texts = decoder.write([sources[i] for i in distinct], source, latents)
     return dict(zip(pairs, texts, strict=True))

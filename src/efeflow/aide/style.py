@@ -6,6 +6,7 @@ stated direction. Sampled latents are rounded to a codebook, so that equal ones 
 
 from functools import cached_property
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -18,9 +19,9 @@ STANCES = 4  # falling, flat, rising, and none (UNKNOWN, the last)
 CODES = 24
 
 
-def with_stance(content: Tensor, direction: Tensor) -> Tensor:
-    """Whole latents from their content [..., CONTENT] and stated direction [...]."""
-    return torch.cat([content, 3 * torch.eye(STANCES)[direction]], dim=-1)
+def with_stance(content: np.ndarray, direction: np.ndarray) -> np.ndarray:
+    """Whole latents from their content [n, CONTENT] and stated direction [n]."""
+    return np.hstack([content, 3 * np.eye(STANCES)[direction]], dtype=np.float32)
 
 
 class Style(Part):

@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import torch
-
 from efeflow.aide.decoder import source_texts, train_decoder
 from efeflow.aide.storage import write_config
 from efeflow.aide.style import with_stance
@@ -18,10 +16,8 @@ def train(corpus: Path, targets: Path, pretrained: Path, model: Path, settings: 
     if table.empty:
         return write_config(None, model)
     sources = source_texts(read_table(corpus), table["row"].to_numpy())
-    latents = with_stance(
-        torch.tensor(as_matrix(table["content"])), torch.tensor(table["direction"].to_numpy())
-    )
+    latents = with_stance(as_matrix(table["content"]), table["direction"].to_numpy())
     given = {"corpus": corpus, "targets": targets, "pretrained": pretrained, "settings": settings}
     with resumable("aide.decoder:train", job, **given) as run:
         rows, texts = training_rows(table["split"]), table["target"].tolist()
-        return train_decoder(pretrained, sources, texts, latents.numpy(), rows, settings, run).save(model)
+        return train_decoder(pretrained, sources, texts, latents, rows, settings, run).save(model)

@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import torch
-
 from efeflow.aide.diffusion import train_planner
 from efeflow.aide.storage import write_config
 from efeflow.pipeline.steps.aide.common import as_matrix, resumable, training_rows
@@ -17,8 +15,8 @@ def train(targets: Path, conditions: Path, model: Path, settings: Diffusion, job
     if table.empty:
         return write_config(None, model)
     table = table.merge(read_table(conditions), on="row")
-    condition, content = (torch.tensor(as_matrix(table[name])) for name in ("condition", "content"))
-    direction, rows = torch.tensor(table["direction"].to_numpy()), training_rows(table["split"])
+    condition, content = (as_matrix(table[name]) for name in ("condition", "content"))
+    direction, rows = table["direction"].to_numpy(), training_rows(table["split"])
     with resumable(
         "aide.diffusion:train", job, targets=targets, conditions=conditions, settings=settings
     ) as run:

@@ -33,4 +33,4 @@ def train(
         forecast = forecaster.forecast(
             known, observed, np.arange(len(rows)), Policies(rollouts=50), Preference()
         )
-        write_table(pd.DataFrame({"row": rows, "condition": list(forecast.condition.numpy())}), conditions)
+        write_table(pd.DataFrame({"row": rows, "condition": list(forecast.condition)}), conditions)

@@ -51,9 +51,7 @@ def run(
             variant.greedy,
         )
         table = outlook_table(test, everyone, forecast.probabilities)
-        tables[strategy] = table.assign(
-            expected_change=forecast.change, condition=list(forecast.condition.numpy())
-        )
+        tables[strategy] = table.assign(expected_change=forecast.change, condition=list(forecast.condition))
         if strategy == "aide":
             terms = test[["entity", "time"]].merge(forecast.policies, left_index=True, right_on="row")
             write_table(terms.drop(columns="row"), policies)

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import torch
 
 from efeflow.aide.baselines import retrieved
 from efeflow.aide.briefs import briefs, periods
@@ -52,10 +51,7 @@ def run(
         if writer is None or strategy in TEMPLATED:
             written[strategy] = list(map(templated_report, wanted))
             continue
-        stages, condition = (
-            FORECASTS.get(strategy, Variant()).stages,
-            torch.tensor(as_matrix(table["condition"])),
-        )
+        stages, condition = FORECASTS.get(strategy, Variant()).stages, as_matrix(table["condition"])
         diffuse = strategy not in WITHOUT_DIFFUSION
         plans = plan_reports(
             planner[stages], learnt, condition, probabilities, texts, settings.drafts, diffuse

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
-import torch
 
 from efeflow.aide.corpus import MIN_REFERENCES, rows_of
 from efeflow.aide.decoder import source_texts, train_decoder
@@ -28,5 +28,5 @@ def run(corpus: Path, pretrained: Path, reports: Path, settings: Decoder, job: J
             model = train_decoder(pretrained, sources, targets, None, rows, settings, fit)
             sources = source_texts(records, rows_of(records, "test"))
             for batch in (sources[i : i + _AT_ONCE] for i in range(0, len(sources), _AT_ONCE)):
-                written += model.write(batch, torch.arange(len(batch)))
+                written += model.write(batch, np.arange(len(batch)))
     write_table(pd.DataFrame({"report": pd.Series(written, dtype=str)}), reports)
