@@ -1,6 +1,13 @@
 """The device and precision. The same code runs on CUDA and on the CPU."""
 
+import os
+
 import torch
+
+# oneDNN keeps a compiled kernel, with its buffers, for each of the last 1,024 shapes that it met. Batches of
+# text come in every shape, so that would hold gigabytes. Both limits are read at the first product.
+for _limit in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+    os.environ.setdefault(_limit, "64")
 
 
 def device() -> torch.device:
