@@ -7,7 +7,7 @@ import pytest
 
 from efeflow import InputError
 from efeflow.pipeline.exports import write_csv, write_latex
-from efeflow.pipeline.report.blocks import Note, Quote, Section, Table
+from efeflow.pipeline.report.blocks import Note, Quote, Section, Table, as_text
 from efeflow.pipeline.report.page import render
 from efeflow.pipeline.tables import FORMAT_KEY, read_table, write_parts
 
@@ -57,3 +57,16 @@ def test_a_table_from_a_later_release_is_refused(tmp_path):
     pq.write_table(pa.table({"a": [1]}, metadata={FORMAT_KEY: "2"}), tmp_path / "t.parquet")
     with pytest.raises(InputError, match="format version 2"):
         read_table(tmp_path / "t.parquet")
+
+
+def test_a_columns_numbers_are_shown_with_the_same_decimals():
+    frame = pd.DataFrame(
+        {"p": [1 / 15, 0.5, None], "t": [25.5, -60, 0], "n": [1, 2, 3], "s": ["a", None, "007"]}
+    )
+    assert as_text(frame).T.to_numpy().tolist() == [
+        ["0.0667", "0.5000", "–"],
+        ["25.5", "−60.0", "0.0"],
+        ["1", "2", "3"],
+        ["a", "–", "007"],
+    ]
+    assert as_text(frame.head(0)).shape == (0, 4)

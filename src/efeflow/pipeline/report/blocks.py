@@ -71,16 +71,19 @@ def p_value(p: float) -> str:
 
 
 def as_text(frame: pd.DataFrame) -> pd.DataFrame:
-    """Every cell as it is shown: measured values to four significant digits."""
+    """Every cell as it is shown."""
+    return frame.reset_index(drop=True).apply(_column_as_text).rename(columns=str)
 
-    def cell(value: object) -> str:
-        if value is None or value is pd.NA or value != value:
-            return MISSING
-        if isinstance(value, float):
-            return (f"{value:.4g}" if abs(value) < 1e4 else f"{value:.0f}").replace("-", "−")
-        return str(value)
 
-    return frame.astype(object).map(cell).rename(columns=str).reset_index(drop=True)
+def _column_as_text(column: pd.Series) -> pd.Series:
+    """Measured values share the fewest decimals that keep four digits of the column's largest."""
+    if not pd.api.types.is_float_dtype(column):
+        return column.astype(object).map(str, na_action="ignore").fillna(MISSING)
+    values = column.to_numpy(dtype=float, na_value=np.nan)
+    finite = values[np.isfinite(values)]
+    most = max(0, 3 - int(np.floor(np.log10(np.abs(finite).max(initial=0) or 1))))
+    digits = next(d for d in range(most + 1) if np.array_equal(finite.round(d), finite.round(most)))
+    return pd.Series([number(value, digits) for value in values], index=column.index, dtype=object)
 
 
 def interval_table(
