@@ -18,6 +18,7 @@ _MAX_OUTLOOKS = 2
 _MAX_SHARED = 0.34  # of the shorter sentence's content words
 _HAS_TIME_OR_CLAUSE = re.compile(
     r",|\b(?:next|near|soon|until|before|after|through\w*|during|over|period|later|time|term|while|as|and|but|this"
+    r"|because|due|given|since"
     r"|eventually|then|today|tonight|tomorrow|hours?|days?|weeks?|months?|quarters?|years?)\b"
 )
 
@@ -25,8 +26,7 @@ _HAS_TIME_OR_CLAUSE = re.compile(
 class Sentence(NamedTuple):
     """A supported sentence. Sorting puts them in the order of a report."""
 
-    looks_ahead: bool  # from its first clause on
-    place: int  # in its draft
+    place: int  # in its draft, after the score
     text: str
     direction: int
     predicts: bool
@@ -36,16 +36,20 @@ class Sentence(NamedTuple):
 def as_sentence(text: str, place: int, direction: int) -> Sentence:
     """The sentence with what composing needs to know of it."""
     content = frozenset(word[:6] for word in words(text) if word not in FUNCTION_WORDS)
-    forward = [said.forward for said in statements(text)]
-    return Sentence(forward[0], place, text, direction, forward[-1], content)
+    predicts = any(said.forward for said in statements(text))
+    return Sentence(place, text, direction, predicts, content)
 
 
 def usable_sentences(
     draft: str, brief: Brief, grounding: Grounding, is_fluent: Callable[[str], bool]
 ) -> list[Sentence]:
     """The supported sentences of a draft."""
-    supported = filter(is_fluent, grounding.supported_sentences(draft, brief.evidence))
-    return [as_sentence(text, place, grounding.direction(text)) for place, text in enumerate(supported)]
+    supported = grounding.supported_sentences(draft, brief.evidence)
+    others = [text for text in supported if "<score>" not in text]
+    return [
+        as_sentence(text, others.index(text) if text in others else -1, grounding.direction(text))
+        for text in filter(is_fluent, supported)
+    ]
 
 
 def compose(drafted: Iterable[Sentence], brief: Brief, utility: Callable[[Sequence[str]], np.ndarray]) -> str:
@@ -59,7 +63,7 @@ def compose(drafted: Iterable[Sentence], brief: Brief, utility: Callable[[Sequen
     if not any("<score>" in s.text for s in pool) and (status := status_sentence(brief)):
         pool.append(as_sentence(status, -1, UNKNOWN))
     openings = [s for s in pool if s.direction == brief.direction]
-    openings = openings or [as_sentence(outlook_sentence(brief), _MAX_SENTENCES, brief.direction)]
+    openings = openings or [as_sentence(outlook_sentence(brief), 0, brief.direction)]
     reports = [(s,) for s in openings]
     best, best_utility = reports[0], -1.0
     for _ in range(_MAX_SENTENCES):
@@ -71,7 +75,7 @@ def compose(drafted: Iterable[Sentence], brief: Brief, utility: Callable[[Sequen
         longer = (tuple(sorted((*reports[i], s))) for i in order for s in pool if _adds_to(reports[i], s))
         if not (reports := list(dict.fromkeys(longer))):
             break
-    wordings = list(_wordings(best, brief))
+    wordings = [*_wordings(best, brief), *_wordings(best, brief._replace(period=""))]
     return wordings[int(utility(wordings).argmax())]
 
 
