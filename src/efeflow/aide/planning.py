@@ -16,7 +16,7 @@ from efeflow.aide.trend import UNKNOWN, likeliest
 
 # Latents for the forecast's direction, for no direction, and for those that an author might state instead.
 _OWN, _NONE, _OTHER = 48, 24, 24
-_NEIGHBOURS = 3
+_NEIGHBOURS = 8
 _RECORDS_AT_ONCE = 64
 
 

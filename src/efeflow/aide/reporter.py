@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +9,12 @@ from tqdm import tqdm
 
 from efeflow.aide.composer import Sentence, compose, usable_sentences
 from efeflow.aide.decoder import TextDecoder
-from efeflow.aide.evidence import Evidence
 from efeflow.aide.grounding import filled
 from efeflow.aide.planning import Plan
 from efeflow.aide.selection import Examples
 from efeflow.aide.style import CODES, Style, with_stance
 from efeflow.aide.templates import Brief
-from efeflow.aide.wording import words
+from efeflow.aide.usage import Usage
 
 _RECORDS_AT_ONCE = 32
 
@@ -34,12 +32,7 @@ def write_reports(
 ) -> list[list[str]]:
     """Each request's report for each source. Drafts that two requests have in common are decoded once."""
     examples = Examples(style.config["examples"])
-    attested = {pair for example in style.config["examples"] for pair in pairwise(example.split())}
-
-    def is_fluent(evidence: Evidence, sentence: str) -> bool:
-        """A small decoder garbles now and then, so each pair of words must be one that people wrote."""
-        return all(pair in attested or pair in evidence.latest for pair in pairwise(words(sentence)))
-
+    usage = Usage(style.config["examples"], style.example_score.numpy())
     reports: list[list[str]] = [[] for _ in requests]
     with tqdm(total=len(sources), desc="reports", unit="record", disable=None) as bar:
         for start in range(0, len(sources), _RECORDS_AT_ONCE):
@@ -54,7 +47,7 @@ def write_reports(
                     text = own[0]
                     if request.checked:
                         for draft in set(own) - set(usable):
-                            fluent = partial(is_fluent, brief.evidence)
+                            fluent = partial(usage.allows, brief.evidence)
                             usable[draft] = usable_sentences(draft, brief, style.grounding, fluent)
                         drafted = (sentence for draft in own for sentence in usable[draft])
                         text = compose(drafted, brief, examples.utility(plan.examples))

@@ -30,6 +30,7 @@ class Style(Part):
     codebook: Tensor
     example_content: Tensor
     example_direction: Tensor
+    example_score: Tensor
 
     def __init__(
         self,
@@ -49,6 +50,7 @@ class Style(Part):
         self.register_buffer("codebook", torch.zeros(STANCES, CODES, CONTENT))
         self.register_buffer("example_content", torch.zeros(len(examples), CONTENT))
         self.register_buffer("example_direction", torch.zeros(len(examples), dtype=torch.long))
+        self.register_buffer("example_score", torch.zeros(len(examples), dtype=torch.float64))
 
     @cached_property
     def grounding(self) -> Grounding:

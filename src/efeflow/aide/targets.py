@@ -76,6 +76,7 @@ def learn_style(
         style.codebook[stance] = torch.as_tensor(_centroids(members, seed))
     style.example_content[:] = torch.as_tensor(content[examples])
     style.example_direction[:] = torch.as_tensor(direction[examples])
+    style.example_score[:] = torch.tensor(records["score"][targets["row"][examples]].to_numpy())
     return style, targets.drop(columns="example").assign(content=list(content))
 
 
