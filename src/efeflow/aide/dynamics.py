@@ -1,7 +1,7 @@
 """The state-space model (Algorithm 2, equations 4 to 7).
 
 A GRU filters the observations into the state s_t. Each bootstrapped member Θ has its own transition
-s' ~ N(m(s), Σ(s)), with m a GRU step, and its own Student emission of the change of score. The
+s' ~ N(m(s), Σ(s)), with m a GRU step, and its own Gaussian emission of the change of score. The
 embedding's emission N(g(s), R) is shared.
 """
 
@@ -31,11 +31,11 @@ _WEIGHT_DECAY = 1.0
 
 
 class Step(NamedTuple):
-    """One step of a rollout: states [members, n, d], and the change's mean and squared scale."""
+    """One step of a rollout: states [members, n, d], and the change of score's moments [members, n]."""
 
     state: Tensor
     mean: Tensor
-    scale2: Tensor
+    variance: Tensor
 
 
 class _MemberLinear(nn.Module):
@@ -94,20 +94,6 @@ class StateSpaceModel(Part):
 def log_normal(x: Tensor, mean: Tensor, variance: Tensor) -> Tensor:
     """ln N(x; mean, variance)."""
     return -((x - mean) ** 2 / variance + torch.log(2 * math.pi * variance)) / 2
-
-
-def log_student(x: Tensor, centre: Tensor, scale2: Tensor) -> Tensor:
-    """ln of Student's density with 4 degrees of freedom, whose variance is 2 scale2.
-
-    Under a Gaussian, a few volatile entities would set the spread for all.
-    """
-    return math.log(3 / 8) - scale2.log() / 2 - 2.5 * torch.log1p((x - centre) ** 2 / (4 * scale2))
-
-
-def student_cdf(t: Tensor) -> Tensor:
-    """The distribution function of the standard one, in closed form."""
-    u = t * (4 + t**2).rsqrt()
-    return 0.5 + u * (3 - u**2) / 4
 
 
 def series_of(records: pd.DataFrame) -> list[np.ndarray]:
@@ -190,9 +176,9 @@ def _change_log_likelihood(model: StateSpaceModel, state: Tensor, change: Tensor
     """ln p(change [steps, n] | s, Θ) [members, n]: a mixture over sampled paths. Later steps count more."""
     count = _PATHS if model.training else 4 * _PATHS
     paths = state.repeat(count, 1).expand(model.config["members"], -1, -1)
-    mean = scale2 = total = state.new_zeros(())
+    mean = variance = total = state.new_zeros(())
     for n, now in enumerate(model.roll_out(paths, (torch.randn_like(paths) for _ in change))):
-        mean, scale2 = mean + now.mean, scale2 + now.scale2
-        density = log_student(change[n].nan_to_num().repeat(count), mean, scale2).unflatten(1, (count, -1))
+        mean, variance = mean + now.mean, variance + now.variance
+        density = log_normal(change[n].nan_to_num().repeat(count), mean, variance).unflatten(1, (count, -1))
         total = total + (n + 1) * (density.logsumexp(1) - math.log(count)) * change[n].isfinite()
     return total / math.comb(len(change) + 1, 2)

@@ -29,7 +29,6 @@ _KNOTS = 5
 _FOLDS = 5
 _MEMORY, _LAGS = 0.8, 16
 _EMBEDDING_WEIGHT = 0.5
-_LATEST_WEIGHT = 0.5  # of the latest record's text by itself, beside the mean over recent ones
 
 
 class Observations(NamedTuple):
@@ -65,13 +64,12 @@ class Observer(Part):
 
     def observe(self, records: pd.DataFrame, embeddings: np.ndarray) -> Observations:
         """Each row depends on its entity's records up to that one only."""
-        text = self._text(_term_counts(records), embeddings) @ self.weights.numpy()
+        text = _memory(records) @ (self._text(_term_counts(records), embeddings) @ self.weights.numpy())
         return self._observations(records, embeddings, text - self.offset.numpy())
 
     def _observations(self, records: pd.DataFrame, embeddings: np.ndarray, text: np.ndarray) -> Observations:
         components = (embeddings - self.centre.numpy()) @ self.axes.numpy()
         level, moves = self._numbers(records)
-        text = np.hstack([_memory(records) @ text, _LATEST_WEIGHT * text])
         parts = level, moves, components if self.config["step"] is None else text
         inputs = torch.tensor(np.hstack(parts), dtype=torch.float32)
         return Observations(
@@ -147,11 +145,11 @@ def fit_observer(
     for held in np.unique(fold):
         kept = fold != held
         weights.append(_ridge(text, memory[kept], numbers[kept], targets[kept]))
-        fitted = text @ weights[-1]
+        fitted = memory @ (text @ weights[-1])
         predicted[~kept] = fitted[~kept] - (fitted[kept].mean(axis=0) if kept.any() else 0)
-    scale = np.maximum((memory @ predicted).std(axis=0), 0.05)
+    scale = np.maximum(predicted.std(axis=0), 0.05)
     observer.weights[:] = torch.tensor(np.mean(weights, axis=0) / scale)
-    observer.offset[:] = torch.tensor((text @ observer.weights.numpy()).mean(axis=0))
+    observer.offset[:] = torch.tensor((memory @ (text @ observer.weights.numpy())).mean(axis=0))
     return observer, observer._observations(records, embeddings, predicted / scale)
 
 

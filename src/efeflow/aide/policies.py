@@ -11,9 +11,9 @@ import torch
 from scipy.signal import lfilter
 from torch import Tensor
 from torch.quasirandom import SobolEngine
-from torch.special import entr
+from torch.special import entr, ndtr
 
-from efeflow.aide.dynamics import StateSpaceModel, log_student, student_cdf
+from efeflow.aide.dynamics import StateSpaceModel, log_normal
 
 _NAMED = {
     "everything": (1.0, 1.0, 1.0),
@@ -61,11 +61,11 @@ def gaussian_kl(mean: Tensor, variance: Tensor, preferred: Gaussian) -> Tensor:
     return (ratio + ((mean - preferred.mean) / preferred.sd) ** 2 - 1 - ratio.log()) / 2
 
 
-def trend_probabilities(mean: Tensor, scale2: Tensor, cut: float) -> Tensor:
-    """[3, ...]: the mass of the change's distribution below -cut, between, and above cut."""
-    inverse = scale2.rsqrt()
-    falling, rising = student_cdf((-cut - mean) * inverse), student_cdf((mean - cut) * inverse)
-    return torch.stack([falling, 1 - falling - rising, rising]).clamp(min=0)
+def trend_probabilities(mean: Tensor, variance: Tensor, cut: float) -> Tensor:
+    """[3, ...]: the mass of N(mean, variance) below -cut, between, and above cut."""
+    scale = variance.rsqrt()
+    falling, rising = ndtr((-cut - mean) * scale), ndtr((mean - cut) * scale)
+    return torch.stack([falling, (1 - falling - rising).clamp(min=0), rising])
 
 
 def information_gain(probabilities: Tensor) -> Tensor:
@@ -86,8 +86,7 @@ def roll_out(
 ) -> Rollouts:
     """Roll all policies' states [records, policies, d] forward together, keeping only running sums.
 
-    Information gain and risk (of a Gaussian with the emission's moments) are means over the steps.
-    Every record and policy gets the same draws,
+    Information gain and risk are means over the steps. Every record and policy gets the same draws,
     so that differences between them are not Monte Carlo noise, and no record affects another.
     """
     members, size = model.config["members"], states.shape[-1]
@@ -98,12 +97,12 @@ def roll_out(
         generator = torch.Generator().manual_seed(0)
         draws = (noise_scale * torch.randn(members, paths, size, generator=generator) for _ in range(steps))
         first = start.repeat_interleave(paths, dim=0).expand(members, -1, -1)
-        mean = scale2 = gain = risk = trajectory = torch.zeros(())
+        mean = variance = gain = risk = trajectory = torch.zeros(())
         for n, now in enumerate(model.roll_out(first, (draw.repeat(1, len(start), 1) for draw in draws)), 1):
-            mean, scale2 = mean + now.mean.view(shape), scale2 + now.scale2.view(shape)
-            probabilities = trend_probabilities(mean, scale2, cut)
+            mean, variance = mean + now.mean.view(shape), variance + now.variance.view(shape)
+            probabilities = trend_probabilities(mean, variance, cut)
             gain = gain + information_gain(probabilities) / steps
-            risk = risk + gaussian_kl(now.mean, 2 * now.scale2, preferred).view(shape).mean((0, 2)) / steps
+            risk = risk + gaussian_kl(now.mean, now.variance, preferred).view(shape).mean((0, 2)) / steps
             trajectory = trajectory + now.state.reshape(*shape, size).mean((0, 2)) / steps
             if n == min(horizon, steps):
                 outlook = probabilities.mean((1, 3)).T, mean.mean((0, 2))
@@ -123,7 +122,7 @@ def track_record(
     before = states.roll(1, 0).flatten(0, 1).expand(members, -1, -1)
     now = next(model.roll_out(before, iter([torch.zeros(())])))
     seen = torch.tensor(change, dtype=torch.float32).repeat_interleave(states.shape[1])
-    density = log_student(seen, now.mean, now.scale2).logsumexp(0).view(states.shape[:2])
+    density = log_normal(seen, now.mean, now.variance).logsumexp(0).view(states.shape[:2])
     # Only differences between policies count, and one outlier must not settle the matter.
     relative = (density - density.amax(1, keepdim=True)).nan_to_num().clamp(min=-5).numpy()
     discounted = [lfilter([_RECORD_WEIGHT], [1, -_DISCOUNT], relative[rows], axis=0) for rows in series]
