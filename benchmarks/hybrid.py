@@ -3,6 +3,7 @@
 OPENBLAS_NUM_THREADS=1 python benchmarks/hybrid.py
 """
 
+import resource
 import time
 
 import numpy as np
@@ -55,6 +56,7 @@ def main() -> None:
         batched, alone = (microseconds(settings.strategies[name], batch) for batch in (many, one))
         print(f"{name:15} {batched:12.1f} {alone:11.0f} {alone / batched:6.0f}")
     print(f"HybridAgent: {live_microseconds(one):.0f} us a step")
+    print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -24,8 +24,10 @@ def run(
 ) -> None:
     """The sampled decisions are the very ones that the study scored for this scenario and seed."""
     ((_, batch),) = batches(world, {label: scenario}, [seed])
-    total = world.users * world.steps
-    sampled = set(np.random.default_rng(seed).choice(total, min(count, total), replace=False).tolist())
+    # Early steps are sampled more densely, because that is where questions are weighed against items.
+    odds = np.tile(1 / np.arange(1, world.steps + 1), world.users)
+    rng = np.random.default_rng(seed)
+    sampled = set(rng.choice(odds.size, min(count, odds.size), replace=False, p=odds / odds.sum()).tolist())
     actions = [f"item {i}" for i in range(world.items)] + [f"question {q}" for q in range(world.questions)]
     rows, terms = [], []
     for number, decision in zip(range(max(sampled) + 1), decisions(strategy, batch), strict=False):
