@@ -2,53 +2,14 @@
 
 import re
 
-HYBRID = CONFIG.hybrid
-DESIGNS = HYBRID.designs()
-DESIGN = "results/hybrid{design}"
-RATINGS = "results/hybrid/ratings/{table}"
-HYBRID_SEEDS = range(HYBRID.first_seed, HYBRID.first_seed + HYBRID.seeds)
-SEEDS_PER_JOB = 30
-HYBRID_AGENTS = ("aif", "pomdp", "contrastive", "rl")
-HYBRID_COMPARISONS = [
-    *(("primary", "mix", f"{agent}_learning", "utility") for agent in HYBRID_AGENTS),
-    *(("primary", "paper_mix", agent, "utility") for agent in HYBRID_AGENTS),
-    *(
-        ("exploratory", "mix", other, metric)
-        for other in HYBRID.strategies
-        for metric in ("utility", "accuracy", "utility_slope", "accuracy_slope")
-        if other != "mix"
-        and not (metric == "utility" and other.removesuffix("_learning") in set(HYBRID_AGENTS) - {other})
-    ),
-    ("exploratory", "paper_mix", "greedy_efe", "utility"),
-]
+
+include: "hybrid_common.smk"
 
 
 wildcard_constraints:
     design="(?:" + "|".join(map(re.escape, DESIGNS)) + ")",  # the standard design's is empty
     table="|".join(map(re.escape, HYBRID.ratings)),
     hybrid_strategy="|".join(map(re.escape, HYBRID.strategies)),
-
-
-def hybrid_runs(kind):
-    """A design's files of one kind, from every strategy and block of seeds."""
-    return lambda wildcards: expand(
-        f"{DESIGN}/runs/{{strategy}}/{{block}}.{kind}.parquet",
-        design=wildcards.design,
-        strategy=DESIGNS[wildcards.design].strategies,
-        block=seed_blocks(HYBRID.first_seed, HYBRID.seeds, SEEDS_PER_JOB),
-    )
-
-
-def hybrid_visits(wildcards, seeds):
-    """Thousands of visits that one strategy makes in a design."""
-    world, scenarios, _ = DESIGNS[wildcards.design]
-    return world.users * len(scenarios) * seeds / 1000
-
-
-def hybrid_minutes(world, runs):
-    """A generous time for the slowest strategy."""
-    cells = world.classes * (world.classes + (world.items + world.questions) * (1 + world.questions))
-    return 3 + world.users * world.steps * (runs * cells / 3e8 + 1e-4)
 
 
 rule hybrid_simulate:
@@ -106,14 +67,14 @@ rule hybrid_measure:
 
 rule hybrid_summarise:
     input:
-        replicates=f"{DESIGN}{{scope}}/replicates.parquet",
+        replicates=f"{DESIGN}/{{scope}}replicates.parquet",
     output:
-        summary=f"{DESIGN}{{scope}}/summary.parquet",
-        contrasts=f"{DESIGN}{{scope}}/contrasts.parquet",
+        summary=f"{DESIGN}/{{scope}}summary.parquet",
+        contrasts=f"{DESIGN}/{{scope}}contrasts.parquet",
     log:
-        "logs/hybrid{design}{scope}/summarise.log",
+        "logs/hybrid{design}/{scope}summarise.log",
     wildcard_constraints:
-        scope="|/overall",
+        scope="(?:overall/)?",
     localrule: True
     conda:
         conda_env("core")
@@ -223,11 +184,6 @@ rule hybrid_explanation_figure:
         "{params.command} {log:q}"
 
 
-def ratings_megabytes(wildcards):
-    path = HYBRID.ratings[wildcards.table].file.path
-    return path.stat().st_size / (3e5 if path.suffix == ".parquet" else 1e6)
-
-
 rule hybrid_replay:
     output:
         trials=f"{RATINGS}/trials.parquet",
@@ -271,17 +227,6 @@ rule hybrid_replay_summarise:
         ),
     shell:
         "{params.command} {log:q}"
-
-
-def tuning_seeds(wildcards):
-    seeds = range(HYBRID.tuning.first_seed, HYBRID.tuning.first_seed + HYBRID.tuning.seeds)
-    if set(seeds) & set(HYBRID_SEEDS):
-        stop("hybrid.tuning would use seeds of the study: move hybrid.tuning.first_seed past them")
-    return list(seeds)
-
-
-def tuned(names):
-    return [f"results/hybrid/tuning/{name}.json" for name in names if name in HYBRID.strategies]
 
 
 rule hybrid_search:
@@ -338,7 +283,7 @@ rule hybrid_tune:
 
 STUDY_OUTPUTS["hybrid"] = [
     *expand([*rules.hybrid_measure.output, *rules.hybrid_scenario_figure.output], design=DESIGNS),
-    *expand(rules.hybrid_summarise.output, design=DESIGNS, scope=["", "/overall"]),
+    *expand(rules.hybrid_summarise.output, design=DESIGNS, scope=["", "overall/"]),
     *(rules.hybrid_sweep_figures.output if HYBRID.levels() else []),
     *(
         [*rules.hybrid_explain.output, *rules.hybrid_explanation_figure.output]
