@@ -1,11 +1,13 @@
 """A trained model at work: reports and outlooks for new entities."""
 
+import logging
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from efeflow.aide.briefs import briefs, periods
+from efeflow.aide.corpus import known_scores
 from efeflow.aide.decoder import TextDecoder, source_texts
 from efeflow.aide.diffusion import Planner
 from efeflow.aide.encoder import SentenceEncoder
@@ -18,10 +20,16 @@ from efeflow.aide.templates import templated_report
 from efeflow.aide.trend import outlook_table
 from efeflow.settings.aide import ModelCard
 
+log = logging.getLogger(__name__)
+
 
 def assess_records(folder: Path, card: ModelCard, records: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
     """The report and outlook at some rows of ordered records."""
     forecaster, style = Forecaster.load(folder / "dynamics"), Style.load(folder / "style")
+    if forecaster.trend is None:  # it has never seen a score
+        records = records.assign(score=np.nan)
+    elif unscored := known_scores(records).iloc[rows].isna().sum():
+        log.warning("%d of %d reports have no outlook, as no score is on record", unscored, len(rows))
     embeddings = SentenceEncoder.load(folder / "encoder").embed(records["text"].tolist())
     observed = forecaster.observer.observe(records, embeddings)
     forecast = forecaster.forecast(records, observed, rows, card.policies, card.preference)

@@ -26,6 +26,7 @@ from efeflow.settings.aide import Dynamics
 
 _MAX_TRAINED_STEPS = 48
 _PATHS = 2
+_MIN_BATCHES = 6  # in an epoch, or a small corpus gets too few steps to learn from
 _STATE_WEIGHT = 0.05  # beside the scores, whose forecast is what the model is for
 _WEIGHT_DECAY = 1.0
 
@@ -155,7 +156,7 @@ def train_dynamics(
     def batching(rows: np.ndarray, size: int, rng: np.random.Generator) -> list[np.ndarray]:
         """Whole series, in a fixed number of batches of about `size` records."""
         order = rng.permutation(np.unique(entity[rows]))
-        groups = np.array_split(order, min(len(order), math.ceil(len(rows) / size)))
+        groups = np.array_split(order, min(len(order), max(_MIN_BATCHES, math.ceil(len(rows) / size))))
         return [np.concatenate([series[i] for i in group]) for group in groups]
 
     def build() -> StateSpaceModel:

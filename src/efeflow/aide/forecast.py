@@ -13,6 +13,7 @@ from efeflow.aide.corpus import known_scores
 from efeflow.aide.dynamics import StateSpaceModel, filter_series, series_of, train_dynamics
 from efeflow.aide.features import Observations, Observer, fit_observer
 from efeflow.aide.policies import Gaussian, candidate_policies, log_prior, roll_out, track_record
+from efeflow.aide.readout import fit_readout, pooled_with_readout
 from efeflow.aide.storage import read_config, write_config
 from efeflow.aide.training import Run
 from efeflow.aide.trend import Trend, define_trend, future_change
@@ -38,6 +39,7 @@ class Forecaster(NamedTuple):
     trend: Trend | None
     desirable: dict[str, Gaussian]
     calibration: Calibration
+    readout: list[list[float]] | None = None
 
     def preferred(self, preference: Preference) -> Gaussian:
         """The preference model: fitted, except for what is set."""
@@ -86,7 +88,9 @@ class Forecaster(NamedTuple):
         energy = rolled.risk - value
         selected = energy.argmin(dim=1) if self.trend else torch.zeros(len(rows), dtype=torch.long)
         unknown = np.where(score.isna().to_numpy()[rows] | (self.trend is None), np.nan, 1.0)
-        mixed = (weight[..., None] * rolled.trend).sum(1).double().numpy()
+        outlook = self.calibration.apply((weight[..., None] * rolled.trend).sum(1).double().numpy())
+        if self.readout is not None:
+            outlook = pooled_with_readout(outlook, observed.inputs[rows].numpy(), self.readout)
         condition = torch.cat([states[rows], rolled.trajectory], dim=-1)[torch.arange(len(rows)), selected]
         terms = {
             "information_gain": rolled.information_gain,
@@ -98,7 +102,7 @@ class Forecaster(NamedTuple):
         }
         table = pd.DataFrame({"row": rows.repeat(len(names)), "policy": names * len(rows)})
         return Forecast(
-            self.calibration.apply(mixed) * unknown[:, None],
+            outlook * unknown[:, None],
             (weight * rolled.change).sum(1).double().numpy() * step * unknown,
             condition.numpy(),
             table.assign(**{name: x.flatten().numpy() for name, x in terms.items()}),
@@ -113,9 +117,8 @@ class Forecaster(NamedTuple):
     def save(self, folder: Path) -> None:
         """Write the folder."""
         trend = self.trend._asdict() if self.trend else None
-        write_config(
-            {"trend": trend, "desirable": self.desirable, "calibration": self.calibration._asdict()}, folder
-        )
+        fitted = {"calibration": self.calibration._asdict(), "readout": self.readout}
+        write_config({"trend": trend, "desirable": self.desirable, **fitted}, folder)
         self.observer.save(folder / "observer")
         self.model.save(folder / "state_space")
 
@@ -129,6 +132,7 @@ class Forecaster(NamedTuple):
             Trend(**config["trend"]) if config["trend"] else None,
             {name: Gaussian(*moments) for name, moments in config["desirable"].items()},
             Calibration(**config["calibration"]),
+            config["readout"],
         )
 
 
@@ -171,4 +175,5 @@ def train_forecaster(
 
     step = observer.config["step"]
     model = train_dynamics(records, observed, outlook.horizon, step, recurrent, settings, run, calibrate)
-    return Forecaster(observer, model, trend, desirable, calibration), observed
+    readout = fit_readout(observed.inputs.numpy(), trend.realised(records)) if trend else None
+    return Forecaster(observer, model, trend, desirable, calibration, readout), observed

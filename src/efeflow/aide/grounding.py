@@ -36,6 +36,7 @@ _DEPENDENT = re.compile(rf"(?:{_REASON}|although|though|while|with|without)\b", 
 _POINTS_BACK = re.compile(r"(?:this|that|these|those|such|thereafter|afterwards?|after|beyond|then)\b", re.I)
 _CONDITION = re.compile(r"\b(?:if|unless|assuming)\b", re.IGNORECASE)
 _CONSEQUENCE = re.compile(r" (?:so|thus|therefore|hence|which)\b(?![.,]| far)")
+_DATES = {"yesterday", "today", "tonight", "tomorrow", "overnight"}
 _DANGLING = FUNCTION_WORDS | {"calls", "call", "shows", "similar", "close", "prior", "followed", "leading"}
 
 
@@ -85,7 +86,7 @@ class Grounding(NamedTuple):
         )
 
     def _words_are_supported(self, sentence: str, evidence: Evidence) -> bool:
-        """Any name or rare word is in the latest record, and any number is there beside the same word."""
+        """Any name, day or rare word is in the latest record, and any number is there by the same word."""
         written = WORD.findall(sentence)
         tokens = ["", *map(str.lower, written), ""]
         values = slot_values(evidence)
@@ -98,7 +99,8 @@ class Grounding(NamedTuple):
                 supported = pair in evidence.latest
             else:
                 plain = word == token or word == "I" or (index == 0 and word.istitle())
-                supported = token in evidence.latest or (plain and token in self.lexicon.ordinary)
+                free = plain and token in self.lexicon.ordinary and token not in _DATES
+                supported = free or token in evidence.latest
             if not supported:
                 return False
         return True
