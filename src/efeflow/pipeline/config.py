@@ -18,10 +18,7 @@ DEFAULTS = WORKFLOW / "config" / "config.yaml"
 
 
 def _defaults() -> Any:
-    defaults: Any = {}
-    for path in [DEFAULTS, *sorted(DEFAULTS.parent.glob("sections/*.yaml"))]:
-        defaults = merged(defaults, yaml.load(path.read_bytes(), yaml.CSafeLoader))
-    return defaults
+    return yaml.load(DEFAULTS.read_bytes(), yaml.CSafeLoader)
 
 
 def load_config(overrides: Mapping[str, Any]) -> Config:

@@ -1,3 +1,8 @@
+# The papers' scale, for a GPU. The meta-pragmatic studies are at that scale by default.
+
+hybrid:
+  seeds: 120
+
 # The paper's sizes. This wants a GPU.
 aide:
   augmentation: {texts: 20000, refit: true}

@@ -1,2 +1,0 @@
-hybrid:
-  seeds: 120

@@ -1,2 +1,0 @@
-sources:
-  example: {seeds: 2, frontier: [30], monitoring: {rehearsals: 3}}
