@@ -82,7 +82,7 @@ def _kind(node: Schema, definitions: Schema) -> str:
     kind = {"object": "keys", "array": "list", "string": "text"}.get(
         node.get("type", "any"), node.get("type", "any")
     )
-    bounds = [f"{sign} {node[key]:g}" for key, sign in _BOUNDS.items() if abs(node.get(key, 1e18)) < 1e18]
+    bounds = [f"{sign} {node[key]:,.12g}" for key, sign in _BOUNDS.items() if abs(node.get(key, 1e18)) < 1e18]
     return f"{kind} {', '.join(bounds)}".strip()
 
 
