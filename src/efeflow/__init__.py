@@ -23,10 +23,10 @@ if TYPE_CHECKING:
     from efeflow.model.categorical import Model as Model
     from efeflow.model.files import read_model as read_model
     from efeflow.model.files import write_model as write_model
+    from efeflow.pipeline.assess import assess as assess
     from efeflow.settings.agent import AgentSettings as AgentSettings
     from efeflow.simulation.agent import Agent as Agent
     from efeflow.simulation.loop import simulate as simulate
-    from efeflow.pipeline.assess import assess as assess
     from efeflow.studies.sources.api import aggregate_reports as aggregate_reports
     from efeflow.studies.sources.api import compare_strategies as compare_strategies
     from efeflow.studies.sources.api import label_items as label_items
