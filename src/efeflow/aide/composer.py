@@ -58,7 +58,7 @@ def compose(drafted: Iterable[Sentence], brief: Brief, utility: Callable[[Sequen
     It starts from a sentence that states the forecast's direction, a fixed one if no draft has any, and
     takes in no other prediction: the forecast would not support it.
     """
-    fitting = (s for s in drafted if s.direction == brief.direction or not s.predicts)
+    fitting = (s for s in drafted if s.direction == brief.direction != UNKNOWN or not s.predicts)
     pool = sorted({s.text: s for s in fitting}.values())
     if not any("<score>" in s.text for s in pool) and (status := status_sentence(brief)):
         pool.append(as_sentence(status, -1, UNKNOWN))

@@ -12,7 +12,7 @@ from efeflow.aide.evidence import build_lexicon, gather_evidence
 from efeflow.aide.grounding import reasons_are_supported
 from efeflow.aide.hardware import use_threads
 from efeflow.aide.overlap import overlap_scores
-from efeflow.aide.strategies import in_order
+from efeflow.aide.strategies import ABLATIONS, BASELINES, in_order
 from efeflow.aide.trend import PROBABILITIES, UNKNOWN, Trend, define_trend, named_directions
 from efeflow.aide.wording import sentences, words
 from efeflow.pipeline.tables import read_table, write_table
@@ -55,7 +55,7 @@ def run(
         table = table.join(overlap.set_axis(compared.index))
     table = table.assign(reference=table["reference"].where(table["reference"] != ""), synthetic=synthetic)
     write_table(table.drop(columns="row"), trials)
-    main = table[~table["strategy"].str.contains("=") & (table["strategy"] != "reference")]
+    main = table[table["strategy"].isin(("aide", *BASELINES, *ABLATIONS))]
     write_table(
         main[["strategy", "entity", "time", "report", "reference", "direction", *PROBABILITIES, "synthetic"]],
         reports,
