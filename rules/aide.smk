@@ -1,104 +1,14 @@
 # AIDE: one rule for each stage, so that variants share what they do not change.
 # A `run` is a corpus, or one cross-validation fold of it.
 
-import hashlib
-import re
 
-from efeflow.settings.aide import Job, ModelCard
-
-AIDE = CONFIG.aide
-AIDE_RUN = "results/aide/{run}"
-AIDE_STAGES = AIDE_RUN + "/stages"
-AIDE_VARIANTS = ("aide", "no_vae", "no_dyn")
-AIDE_FIGURES = {
-    "comparison": "Every strategy on the test entities, with intervals from resampling entities.",
-    "planning_horizon": "AIDE's scores as the planning horizon H changes.",
-    "policy_count": "AIDE's scores as the number of candidate policies J changes.",
-    "calibration": "How often each direction came about, against the probability that AIDE gave it.",
-    "case": "The sharpest turning point among the test entities, and what each strategy wrote there.",
-}
-AIDE_NAMES = "|".join(map(re.escape, AIDE.corpora))
-AIDE_GPU = {"gpu": 1} if AIDE.compute.gpu else {}
-# glibc would otherwise map and unmap every large tensor, which doubles the time of a training step.
-AIDE_SHELL = (
-    "export MALLOC_MMAP_THRESHOLD_=1073741824 MALLOC_TRIM_THRESHOLD_=2147483647; {params.command} {log:q}"
-)
+include: "aide_common.smk"
 
 
 wildcard_constraints:
     run=f"({AIDE_NAMES})(/cross_validation/fold_[0-9]+)?",
     corpus=AIDE_NAMES,
     trained="|".join(AIDE_VARIANTS),
-
-
-def aide_corpus(wildcards):
-    return AIDE.corpora[wildcards.get("corpus") or wildcards.run.partition("/")[0]]
-
-
-def aide_setting(name):
-    return lambda wildcards: getattr(aide_corpus(wildcards), name)
-
-
-def aide_job(stage=""):
-    """A stage that is named keeps checkpoints, outside the outputs that Snakemake deletes after a kill."""
-
-    def job(wildcards):
-        folder = f".snakemake/checkpoints/{wildcards.run}/{stage}-{wildcards.get('trained', 'aide')}"
-        return Job(seed=AIDE.seed, threads=AIDE.compute.threads, checkpoints=folder if stage else "")
-
-    return job
-
-
-def aide_sized(base, each):
-    """`base`, and `each` more for every thousand records, whose number is guessed from the file's size."""
-
-    def amount(wildcards):
-        path = aide_corpus(wildcards).records.path
-        compressed = path.suffix.lower() in (".parquet", ".gz")
-        return base + each * (path.stat().st_size if path.exists() else 0) / (1e5 if compressed else 3e5)
-
-    return amount
-
-
-def aide_pretrained(name):
-    return f"results/pretrained/{re.sub(r'[^A-Za-z0-9]+', '-', name)[-40:].strip('-')}-" + (
-        hashlib.sha256(name.encode()).hexdigest()[:6]
-    )
-
-
-AIDE_MODELS = {
-    aide_pretrained(name): name
-    for name in (AIDE.encoder.pretrained, AIDE.decoder.pretrained, AIDE.bertscore_model)
-}
-DOWNLOADS += list(AIDE_MODELS)
-
-
-def aide_model_name(wildcards):
-    return AIDE_MODELS[f"results/pretrained/{wildcards.model}"]
-
-
-def aide_embeddings(variant):
-    """Only the variant without augmentation has an encoder of its own."""
-    return AIDE_STAGES + f"/{'no_vae' if variant == 'no_vae' else 'aide'}/embeddings.parquet"
-
-
-def aide_card(wildcards):
-    own = {key: value for key, value in aide_corpus(wildcards) if key in ModelCard.model_fields}
-    return ModelCard(**own, policies=AIDE.policies, writing=AIDE.writing)
-
-
-def aide_ratings_file(wildcards):
-    return (
-        {"ratings": f"results/aide/{wildcards.corpus}/human/ratings.parquet"}
-        if AIDE.human.filled.get(wildcards.corpus)
-        else {}
-    )
-
-
-def aide_fold_scores(wildcards):
-    table = "trials" if AIDE.cross_validation.reports else "stages/forecasts"
-    folds = range(AIDE.cross_validation.folds)
-    return [f"results/aide/{wildcards.corpus}/cross_validation/fold_{k}/{table}.parquet" for k in folds]
 
 
 rule aide_download:
@@ -172,10 +82,10 @@ rule aide_fold:
 
 rule aide_augment:
     input:
-        corpus=AIDE_RUN + "/corpus.parquet",
+        corpus=f"{AIDE_RUN}/corpus.parquet",
         pretrained=aide_pretrained(AIDE.encoder.pretrained),
     output:
-        rewrites=AIDE_STAGES + "/rewrites.parquet",
+        rewrites=f"{AIDE_STAGES}/rewrites.parquet",
     log:
         "logs/aide/{run}/augment.log",
     conda:
@@ -198,12 +108,12 @@ rule aide_augment:
 
 rule aide_encoder:
     input:
-        corpus=AIDE_RUN + "/corpus.parquet",
-        rewrites=AIDE_STAGES + "/rewrites.parquet",
+        corpus=f"{AIDE_RUN}/corpus.parquet",
+        rewrites=f"{AIDE_STAGES}/rewrites.parquet",
         pretrained=aide_pretrained(AIDE.encoder.pretrained),
     output:
-        model=directory(AIDE_STAGES + "/{trained}/encoder"),
-        embeddings=AIDE_STAGES + "/{trained}/embeddings.parquet",
+        model=directory(f"{AIDE_STAGES}/{{trained}}/encoder"),
+        embeddings=f"{AIDE_STAGES}/{{trained}}/embeddings.parquet",
     log:
         "logs/aide/{run}/encoder_{trained}.log",
     conda:
@@ -226,11 +136,11 @@ rule aide_encoder:
 
 rule aide_style:
     input:
-        corpus=AIDE_RUN + "/corpus.parquet",
+        corpus=f"{AIDE_RUN}/corpus.parquet",
         pretrained=aide_pretrained(AIDE.encoder.pretrained),
     output:
-        model=directory(AIDE_STAGES + "/aide/style"),
-        targets=AIDE_STAGES + "/targets.parquet",
+        model=directory(f"{AIDE_STAGES}/aide/style"),
+        targets=f"{AIDE_STAGES}/targets.parquet",
     log:
         "logs/aide/{run}/style.log",
     conda:
@@ -247,11 +157,11 @@ rule aide_style:
 
 rule aide_dynamics:
     input:
-        corpus=AIDE_RUN + "/corpus.parquet",
+        corpus=f"{AIDE_RUN}/corpus.parquet",
         embeddings=lambda wildcards: aide_embeddings(wildcards.trained).format(**wildcards),
     output:
-        model=directory(AIDE_STAGES + "/{trained}/dynamics"),
-        conditions=AIDE_STAGES + "/{trained}/conditions.parquet",
+        model=directory(f"{AIDE_STAGES}/{{trained}}/dynamics"),
+        conditions=f"{AIDE_STAGES}/{{trained}}/conditions.parquet",
     log:
         "logs/aide/{run}/dynamics_{trained}.log",
     conda:
@@ -275,10 +185,10 @@ rule aide_dynamics:
 
 rule aide_diffusion:
     input:
-        targets=AIDE_STAGES + "/targets.parquet",
-        conditions=AIDE_STAGES + "/{trained}/conditions.parquet",
+        targets=f"{AIDE_STAGES}/targets.parquet",
+        conditions=f"{AIDE_STAGES}/{{trained}}/conditions.parquet",
     output:
-        model=directory(AIDE_STAGES + "/{trained}/diffusion"),
+        model=directory(f"{AIDE_STAGES}/{{trained}}/diffusion"),
     log:
         "logs/aide/{run}/diffusion_{trained}.log",
     conda:
@@ -296,11 +206,11 @@ rule aide_diffusion:
 
 rule aide_decoder:
     input:
-        corpus=AIDE_RUN + "/corpus.parquet",
-        targets=AIDE_STAGES + "/targets.parquet",
+        corpus=f"{AIDE_RUN}/corpus.parquet",
+        targets=f"{AIDE_STAGES}/targets.parquet",
         pretrained=aide_pretrained(AIDE.decoder.pretrained),
     output:
-        model=directory(AIDE_STAGES + "/aide/decoder"),
+        model=directory(f"{AIDE_STAGES}/aide/decoder"),
     log:
         "logs/aide/{run}/decoder.log",
     conda:
@@ -318,10 +228,10 @@ rule aide_decoder:
 
 rule aide_trans_seq:
     input:
-        corpus=AIDE_RUN + "/corpus.parquet",
+        corpus=f"{AIDE_RUN}/corpus.parquet",
         pretrained=aide_pretrained(AIDE.decoder.pretrained),
     output:
-        reports=AIDE_STAGES + "/trans_seq.parquet",
+        reports=f"{AIDE_STAGES}/trans_seq.parquet",
     log:
         "logs/aide/{run}/trans_seq.log",
     conda:
@@ -361,12 +271,12 @@ rule aide_model:
 
 rule aide_forecasts:
     input:
-        corpus=AIDE_RUN + "/corpus.parquet",
-        models=[AIDE_STAGES + f"/{trained}/dynamics" for trained in AIDE_VARIANTS],
+        corpus=f"{AIDE_RUN}/corpus.parquet",
+        models=[f"{AIDE_STAGES}/{trained}/dynamics" for trained in AIDE_VARIANTS],
         embeddings=[aide_embeddings(trained) for trained in AIDE_VARIANTS],
     output:
-        forecasts=AIDE_STAGES + "/forecasts.parquet",
-        policies=AIDE_RUN + "/policies.parquet",
+        forecasts=f"{AIDE_STAGES}/forecasts.parquet",
+        policies=f"{AIDE_RUN}/policies.parquet",
     log:
         "logs/aide/{run}/forecasts.log",
     conda:
@@ -390,13 +300,13 @@ rule aide_forecasts:
 
 rule aide_reports:
     input:
-        corpus=AIDE_RUN + "/corpus.parquet",
-        forecasts=AIDE_STAGES + "/forecasts.parquet",
-        style=AIDE_STAGES + "/aide/style",
-        decoder=AIDE_STAGES + "/aide/decoder",
-        planners=[AIDE_STAGES + f"/{trained}/diffusion" for trained in AIDE_VARIANTS],
+        corpus=f"{AIDE_RUN}/corpus.parquet",
+        forecasts=f"{AIDE_STAGES}/forecasts.parquet",
+        style=f"{AIDE_STAGES}/aide/style",
+        decoder=f"{AIDE_STAGES}/aide/decoder",
+        planners=[f"{AIDE_STAGES}/{trained}/diffusion" for trained in AIDE_VARIANTS],
     output:
-        reports=AIDE_STAGES + "/written.parquet",
+        reports=f"{AIDE_STAGES}/written.parquet",
     log:
         "logs/aide/{run}/reports.log",
     conda:
@@ -421,13 +331,13 @@ rule aide_reports:
 
 rule aide_scores:
     input:
-        corpus=AIDE_RUN + "/corpus.parquet",
-        written=AIDE_STAGES + "/written.parquet",
-        trans_seq=AIDE_STAGES + "/trans_seq.parquet",
+        corpus=f"{AIDE_RUN}/corpus.parquet",
+        written=f"{AIDE_STAGES}/written.parquet",
+        trans_seq=f"{AIDE_STAGES}/trans_seq.parquet",
         pretrained=aide_pretrained(AIDE.bertscore_model),
     output:
-        trials=AIDE_RUN + "/trials.parquet",
-        reports=AIDE_RUN + "/reports.parquet",
+        trials=f"{AIDE_RUN}/trials.parquet",
+        reports=f"{AIDE_RUN}/reports.parquet",
     log:
         "logs/aide/{run}/scores.log",
     conda:
