@@ -64,7 +64,7 @@ def compose(drafted: Iterable[Sentence], brief: Brief, utility: Callable[[Sequen
         pool.append(as_sentence(status, -1, UNKNOWN))
     openings = [s for s in pool if s.direction == brief.direction]
     openings = openings or [as_sentence(outlook_sentence(brief), 0, brief.direction)]
-    reports = [(s,) for s in openings]
+    reports: list[tuple[Sentence, ...]] = [(s,) for s in openings]
     best, best_utility = reports[0], -1.0
     for _ in range(_MAX_SENTENCES):
         values = utility([next(_wordings(report, brief)) for report in reports])

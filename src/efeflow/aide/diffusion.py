@@ -4,6 +4,8 @@ The network predicts v rather than the noise: under a cosine schedule the last s
 signal, and a predicted noise is then divided by nearly zero.
 """
 
+from typing import Any
+
 import numpy as np
 import torch
 from diffusers import DDIMScheduler
@@ -22,7 +24,7 @@ _FREQUENCIES = 8
 _RIDGE = 0.3
 
 
-def scheduler() -> DDIMScheduler:
+def scheduler() -> Any:
     """The noise schedule, for both directions."""
     return DDIMScheduler(
         _LEVELS,

@@ -95,7 +95,8 @@ def fine_tune(
     def loss(encoder: SentenceEncoder, batch: np.ndarray) -> Tensor:
         with mixed_precision():
             embeddings = encoder(encoder.tokens([pairs[i][side] for side in (0, 1) for i in batch]))
-        return contrastive_loss(*embeddings.chunk(2), temperature=settings.temperature)
+        anchors, positives = embeddings.chunk(2)
+        return contrastive_loss(anchors, positives, settings.temperature)
 
     lengths = np.array([len(text) for text, _ in pairs])
     return train(build, loss, rows, settings, run, batches_by_length(lengths))

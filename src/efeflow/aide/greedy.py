@@ -4,7 +4,7 @@ transformers' `generate` projects and caches a source once for each draft, which
 when drafts are short. Here the drafts of a source share its keys and values, and leave when they end.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -58,7 +58,7 @@ class _CrossAttention:
 @torch.no_grad()
 def decode_greedily(decoder: T5Stack, head: nn.Linear, memory: Memory, shortest: int, longest: int) -> Tensor:
     """Tokens [drafts, longest], padded with END, with no trigram repeated."""
-    layers = [block.layer for block in decoder.block]
+    layers: list[Any] = [block.layer for block in decoder.block]
     crossings = [_CrossAttention(layer[1].EncDecAttention, memory) for layer in layers]
     position_bias = layers[0][0].SelfAttention.compute_bias(longest, longest)
     past: list[list[Tensor]] = [[] for _ in layers]

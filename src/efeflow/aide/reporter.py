@@ -16,7 +16,7 @@ from efeflow.aide.style import CODES, Style, with_stance
 from efeflow.aide.templates import Brief
 from efeflow.aide.usage import Usage
 
-_RECORDS_AT_ONCE = 32
+_DRAFTS_AT_ONCE = 512  # each holds its keys and values, and larger batches are no faster
 
 
 class Request(NamedTuple):
@@ -34,11 +34,12 @@ def write_reports(
     examples = Examples(style.config["examples"])
     usage = Usage(style.config["examples"], style.example_score.numpy())
     reports: list[list[str]] = [[] for _ in requests]
+    codes = [{code for request in requests for code in request.plans[i].codes} for i in range(len(sources))]
+    size = max(1, _DRAFTS_AT_ONCE // max(map(len, codes)))
     with tqdm(total=len(sources), desc="reports", unit="record", disable=None) as bar:
-        for start in range(0, len(sources), _RECORDS_AT_ONCE):
-            block = range(start, min(start + _RECORDS_AT_ONCE, len(sources)))
-            wanted = {(i, code) for request in requests for i in block for code in request.plans[i].codes}
-            drafts = _decode(decoder, style, sources, wanted)
+        for start in range(0, len(sources), size):
+            block = range(start, min(start + size, len(sources)))
+            drafts = _decode(decoder, style, sources, [(i, code) for i in block for code in codes[i]])
             for i in block:
                 usable: dict[str, list[Sentence]] = {}
                 for request, written in zip(requests, reports, strict=True):
@@ -60,8 +61,7 @@ def _decode(
     decoder: TextDecoder, style: Style, sources: Sequence[str], wanted: Iterable[tuple[int, int]]
 ) -> dict[tuple[int, int], str]:
     """The draft for each (source, code)."""
-    if not (pairs := sorted(wanted)):
-        return {}
+    pairs = sorted(wanted)
     source, code = np.array(pairs).T
     distinct, source = np.unique(source, return_inverse=True)
     latents = with_stance(style.codebook.flatten(0, 1).numpy()[code], code // CODES)

@@ -1,6 +1,7 @@
 """The strategies of the comparison, and how each differs from AIDE."""
 
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Literal
 
 import pandas as pd
 
@@ -12,7 +13,8 @@ ABLATIONS = ("no_ei", "no_pi", "no_vae", "no_dyn", "no_diff")
 CONTROLS = ("shuffled", "unchecked", "unchecked_shuffled")
 
 
-class Variant(NamedTuple):
+@dataclass(frozen=True)
+class Variant:
     """A forecast by the state-space model. `stages` names the trained models that it uses."""
 
     stages: Literal["aide", "no_vae", "no_dyn"] = "aide"

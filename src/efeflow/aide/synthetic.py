@@ -76,7 +76,12 @@ _ADVICE = (
 def _drift(kind: str, length: int, rng: np.random.Generator) -> np.ndarray:
     """The expected change of score into each quarter."""
     pace, turned = rng.uniform(1.8, 3.0), np.arange(length) > rng.integers(4, length - 6)
-    slopes = {"improving": 0.8, "declining": -0.8, "peak": 1 - 2.0 * turned, "recovery": 2.0 * turned - 1}
+    slopes: dict[str, float | np.ndarray] = {
+        "improving": 0.8,
+        "declining": -0.8,
+        "peak": 1 - 2.0 * turned,
+        "recovery": 2.0 * turned - 1,
+    }
     return pace * np.broadcast_to(slopes.get(kind, 0.0), length)
 
 

@@ -141,9 +141,8 @@ def _finding(summary: pd.DataFrame) -> str:
         ("unsupported", "makes an unsupported claim in a share {} of its reports", "trans_seq", 2),
     ):
         if ("aide", metric) in rows.index:
-            ours = phrase.format(
-                interval(*rows.loc[("aide", metric), ["mean", "ci_low", "ci_high"]], digits=digits)
-            )
+            mean, low, high = rows.loc[("aide", metric), ["mean", "ci_low", "ci_high"]]
+            ours = phrase.format(interval(mean, low, high, digits=digits))
             theirs = rows["mean"].get((rival, metric))
             parts.append(
                 ours + ("" if theirs is None else f" ({STRATEGY_LABELS[rival]}: {theirs:.{digits}f})")
