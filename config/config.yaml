@@ -1,5 +1,5 @@
-# efeflow's defaults. Put only what you change in a file of your own, and pass it with --configfile.
-# Setting a study's section, or a named entry, to null switches it off.
+# efeflow's defaults. A config of yours is laid over them, so it needs only what you change.
+# Leaving a study or a named entry out does not switch it off: set it to null.
 
 statistics:
   bootstrap_resamples: 5000   # behind each interval
