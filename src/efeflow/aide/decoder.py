@@ -221,7 +221,7 @@ def train_decoder(
         model.encoder.to(fast_dtype())
         return model
 
-    states, mask = build().read(sources)
+    states, mask = build().eval().read(sources)
 
     def loss(model: TextDecoder, batch: np.ndarray) -> Tensor:
         tokens = pad_sequence([labels[i] for i in batch], batch_first=True, padding_value=START).to(device())
