@@ -26,33 +26,37 @@ class Memory(NamedTuple):
 class _CrossAttention:
     """One layer's attention, with the drafts of a source seated as its queries.
 
-    A shift of all keys cancels in the softmax, and a shift of all values comes through unchanged.
+    A shift of all keys cancels in the softmax, and a shift of all values comes through unchanged. Sums are
+    in float64, so that their order, which follows the number of seats, cannot change a word.
     """
 
     def __init__(self, attention: T5Attention, memory: Memory) -> None:
         states, mask, self.source, prefix, shift = memory
         self.attention = attention
-        self.seat = torch.arange(len(self.source), device=mask.device) - torch.searchsorted(
-            self.source, self.source
-        )
-        seats = int(self.seat.max()) + 1
-        prefixes = prefix.new_zeros(len(states), seats, *prefix.shape[1:])
-        prefixes[self.source, self.seat] = prefix
-        everything = torch.cat([states, prefixes.flatten(1, 2)], dim=1)
+        first = torch.searchsorted(self.source, self.source)
+        self.seat = torch.arange(len(first), device=mask.device) - first
         self.keys, self.values = (
-            _heads(attention, p(everything)).contiguous() for p in (attention.k, attention.v)
+            _heads(attention, p(states)).double().contiguous() for p in (attention.k, attention.v)
         )
-        own = torch.eye(seats, device=mask.device).repeat_interleave(prefix.shape[1], dim=1)
-        visible = torch.cat([mask[:, None].expand(-1, seats, -1), own.expand(len(states), -1, -1)], dim=-1)
-        self.bias = visible.log().to(states)[:, None]
+        self.own_keys, self.own_values = (_heads(attention, p(prefix)) for p in (attention.k, attention.v))
+        self.bias = mask.double().log()[:, None]
         self.shifted = attention.v(shift)[:, 0]
 
     def __call__(self, x: Tensor, drafts: Tensor) -> Tensor:
-        place = self.source[drafts], self.seat[drafts]
-        query = x.new_zeros(len(self.keys), self.bias.shape[2], self.attention.inner_dim)
-        query[place] = self.attention.q(x)
-        mixed = _attend(_heads(self.attention, query), self.keys, self.values, self.bias)
-        return self.attention.o(mixed[place].flatten(1) + self.shifted[drafts])
+        source, seat = self.source[drafts], self.seat[drafts]
+
+        def times_source(rows: Tensor, matrices: Tensor) -> Tensor:
+            """Each draft's rows [drafts, heads, m] times its source's matrices [sources, heads, m, n]."""
+            seated = rows.new_zeros(*matrices.shape[:2], int(seat.max()) + 1, rows.shape[-1])
+            seated[source, :, seat] = rows
+            return (seated @ matrices)[source, :, seat]
+
+        query = self.attention.q(x).unflatten(-1, (self.attention.n_heads, -1)).double()
+        shared = times_source(query, self.keys.mT) + self.bias[source]
+        own = (self.own_keys[drafts] * query[:, :, None]).sum(-1)
+        shared, own = torch.cat([shared, own], dim=-1).softmax(-1).tensor_split([shared.shape[-1]], dim=-1)
+        mixed = times_source(shared, self.values) + (own[..., None] * self.own_values[drafts]).sum(2)
+        return self.attention.o(mixed.flatten(1).to(x) + self.shifted[drafts])
 
 
 @torch.no_grad()
