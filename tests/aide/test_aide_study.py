@@ -43,8 +43,10 @@ def test_neither_the_future_nor_a_reference_changes_any_strategys_report(study, 
         score=table["score"].mask(later, 100 - table["score"]),
         reference=table["reference"].mask(tested, "Zebulon is likely to weaken to 977."),
     )
-    before = study.table("reports").set_index(CASE)
-    after = run_study(changed[~(tested & (position > 7))]).table("reports").set_index(CASE)
+    other = run_study(changed[~(tested & (position > 7))])
+    for file in study.model.rglob("*.safetensors"):
+        assert file.read_bytes() == (other.model / file.relative_to(study.model)).read_bytes(), file
+    before, after = (run.table("reports").set_index(CASE) for run in (study, other))
     early = after.groupby(["strategy", "entity"]).cumcount() <= 4
     same = before.loc[after.index, "report"] == after["report"]
     assert same[early].all()

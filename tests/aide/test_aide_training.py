@@ -7,7 +7,7 @@ from torch.distributions import Normal, kl_divergence
 
 from efeflow import InputError
 from efeflow.aide.augmentation import WordVAE, augment
-from efeflow.aide.decoder import TextDecoder, source_texts
+from efeflow.aide.decoder import TextDecoder, source_texts, train_decoder
 from efeflow.aide.diffusion import Planner, train_planner
 from efeflow.aide.encoder import SentenceEncoder, contrastive_loss, fine_tune
 from efeflow.aide.forecast import train_forecaster
@@ -17,6 +17,7 @@ from efeflow.aide.training import Run, train
 from efeflow.pipeline.steps.aide.common import resumable
 from efeflow.settings.aide import (
     Augmentation,
+    Decoder,
     Diffusion,
     Dynamics,
     Encoder,
@@ -185,6 +186,26 @@ def test_the_decoder_learns_to_write_the_target_that_a_latent_stands_for(study):
         return np.mean([len(a & b) / len(a | b) for a, b in pairs])
 
     assert overlap(latents) > max(0.4, overlap(latents[::-1].copy()) + 0.1)
+
+
+def test_the_seed_alone_decides_the_decoders_weights(pretrained, table):
+    texts, weights = (table["text"].tolist()[:80], table["reference"].tolist()[:80]), []
+    for elsewhere in (1, 2):
+        torch.manual_seed(elsewhere)
+        given = np.ones((80, 2), np.float32), ROWS, Decoder(epochs=1, source_tokens=16), Run()
+        weights.append(train_decoder(pretrained / "decoder", *texts, *given).state_dict())
+    torch.testing.assert_close(*weights, rtol=0, atol=0)
+
+
+def test_a_drafts_logits_do_not_depend_on_the_drafts_beside_it(study):
+    decoder, logits = TextDecoder.load(study.model / "decoder"), []
+    decoder.head.register_forward_hook(lambda _, __, output: logits.append(output[0]))
+    latents = np.random.default_rng(0).normal(size=(40, decoder.config["latent_size"]))
+    sources = ["higher: 50, 40.", "lower: 40, 50."]
+    alone = decoder.write(sources[:1], np.zeros(1, int), latents[:1])
+    steps = len(logits)
+    assert decoder.write(sources, np.arange(40) // 25, latents)[:1] == alone
+    torch.testing.assert_close(logits[:steps], logits[steps : 2 * steps], rtol=0, atol=1e-4)
 
 
 def test_shared_decoding_picks_the_tokens_that_transformers_would(study, monkeypatch):
