@@ -3,6 +3,7 @@
 import csv
 import json
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -187,8 +188,9 @@ def _find_header(stream: TextIO, header: Header) -> tuple[str, int, list[str]]:
     if not candidates:
         raise InputError("the file is empty")
     most = max(header.matches(names) for _, _, names in candidates)
-    if not most:  # the widest line is then the likeliest header, and the error will show it
-        return max(candidates, key=lambda candidate: len(candidate[2]))
+    if not most:  # the error shows the likeliest header: the first line of the commonest shape
+        shapes = Counter((separator, len(names)) for separator, _, names in candidates if len(names) > 1)
+        return max(candidates, key=lambda candidate: shapes[candidate[0], len(candidate[2])])
     return next(candidate for candidate in candidates if header.matches(candidate[2]) == most)
 
 
