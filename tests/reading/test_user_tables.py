@@ -200,3 +200,9 @@ def test_any_cells_give_a_table_or_an_input_error(tmp_path_factory, cells):
             assert str(error).startswith(str(path))
         else:
             assert frame["x"].notna().all()
+
+
+def test_the_error_for_unknown_columns_shows_the_header_even_if_prose_has_more_commas(tmp_path):
+    (path := tmp_path / "t.csv").write_text("Notes\nWho;Said\na;one, two, three, four\nb;five, six\n")
+    with pytest.raises(InputError, match=r"found 'Who', 'Said'"):
+        read_user_table(path, {"entity": "id", "text": "text"})
