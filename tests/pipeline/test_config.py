@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from efeflow import InputError
 from efeflow.pipeline.config import DEFAULTS, load_config, spelt_out
+from efeflow.pipeline.fingerprint import fingerprint
 from efeflow.pipeline.reference import generated_files, json_schema
 from efeflow.settings.base import WORKFLOW
 from efeflow.settings.config import Config
@@ -18,7 +19,11 @@ SHIPPED = sorted(DEFAULTS.parent.glob("*.yaml"))
 @pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.name)
 def test_shipped_configs_load_and_can_be_restated(path):
     config = load_config(yaml.safe_load(path.read_bytes()))
-    assert load_config(spelt_out(config)) == config
+    restated = load_config(spelt_out(config))
+    assert restated == config
+    assert fingerprint("report:build", {"config": restated}) == fingerprint(
+        "report:build", {"config": config}
+    )
     jsonschema.validate(spelt_out(config), json_schema())
 
 

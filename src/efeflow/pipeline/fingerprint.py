@@ -77,6 +77,8 @@ def _by_content(value: Any) -> Any:
         return {str(key): _by_content(item) for key, item in dict(value).items()}
     if isinstance(value, list | tuple):
         return [_by_content(item) for item in value]
+    if isinstance(value, float) and value.is_integer():
+        return int(value)  # a default of 10 and a validated 10.0 are the same setting
     return sorted(value) if isinstance(value, set | frozenset) else to_jsonable_python(value)
 
 
