@@ -51,6 +51,7 @@ rule manifest:
         manifest="results/manifest.json",
     log:
         "logs/manifest.log",
+    priority: 1  # before any other job creates the file, which Snakemake would warn of
     localrule: True
     conda:
         conda_env("core")
