@@ -31,11 +31,26 @@ def test_a_constant_has_no_spread_and_one_unit_has_no_interval():
 
 
 @pytest.mark.parametrize("scale", [1e-20, 1.0, 1e9])
-def test_sign_flip_approaches_the_enumeration_of_all_patterns_at_any_scale(scale):
+def test_sign_flip_equals_the_enumeration_of_all_patterns_at_any_scale(scale):
     steps = np.array([3, -1, 2, 2, 1, -2, 4, 1, 0, 1])  # whole numbers, so that many patterns tie
     patterns = np.array(list(itertools.product([-1, 1], repeat=10)))
     exact = np.mean(np.abs(patterns @ steps) >= abs(steps.sum()))
-    assert paired.sign_flip_test(steps * 0.1 * scale, SignFlip(100_000, 1)) == pytest.approx(exact, abs=0.004)
+    assert paired.sign_flip_test(steps * 0.1 * scale, SignFlip(512, 1)) == exact
+
+
+def test_drawn_patterns_approach_all_patterns_and_those_equal_scipys():
+    d = np.random.default_rng(2).normal(0.3, 1, size=(3, 18)).round(1)
+    theirs = stats.permutation_test(
+        (d,), np.mean, permutation_type="samples", n_resamples=np.inf, axis=-1, batch=2**14
+    )
+    np.testing.assert_allclose(paired.sign_flip_test(d, SignFlip(2**17, 1)), theirs.pvalue)
+    np.testing.assert_allclose(paired.sign_flip_test(d, SignFlip(100_000, 1)), theirs.pvalue, atol=0.004)
+
+
+@pytest.mark.parametrize("units", [*range(1, 18), 100])
+def test_no_p_is_below_what_that_many_pairs_can_show(units):
+    for seed in range(10):
+        assert paired.sign_flip_test(np.arange(1.0, units + 1), SignFlip(2000, seed)) >= 2 / 2**units
 
 
 def test_t_and_sign_tests_equal_scipys():

@@ -20,5 +20,4 @@ def test_bins_are_closed_on_the_left_and_empty_ones_are_left_out():
 
 
 def test_calibration_error_of_an_overconfident_forecaster():
-    forecasts = np.tile([0.05, 0.9, 0.05], (10, 1))
-    assert calibration.top_label_calibration_error(forecasts, [1] * 6 + [2] * 4) == pytest.approx(0.3)
+    assert calibration.calibration_error([0.9] * 10, [1] * 6 + [0] * 4) == pytest.approx(0.3)

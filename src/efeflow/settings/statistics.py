@@ -17,6 +17,6 @@ class StatisticsSettings(Settings):
     exploratory_seed: Seed = 314159
     """Seed of the intervals of exploratory analyses."""
     sign_flip_resamples: int = Field(default=10000, ge=1, le=1_000_000)
-    """Random sign patterns behind each p-value; the smallest p is 1 / (this + 1)."""
+    """Random sign patterns behind each p-value. If this covers all 2^(seeds - 1), p is exact."""
     sign_flip_seed: Seed = 2718
     """Seed of the sign patterns."""

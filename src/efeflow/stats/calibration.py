@@ -5,8 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from efeflow.stats.scores import accuracy
-
 
 class CalibrationBins(NamedTuple):
     """The occupied bins of a reliability diagram."""
@@ -41,8 +39,3 @@ def calibration_error(probabilities: ArrayLike, happened: ArrayLike, bins: int =
     if not len(cells.size):
         return float("nan")
     return float(np.average(np.abs(cells.forecast - cells.frequency), weights=cells.size))
-
-
-def top_label_calibration_error(forecasts: ArrayLike, truth: ArrayLike, bins: int = 10) -> float:
-    """The calibration error of the likeliest class of forecasts [..., classes]."""
-    return calibration_error(np.max(forecasts, axis=-1), accuracy(forecasts, truth), bins)

@@ -1,5 +1,6 @@
 """Two-sided tests and effect sizes on paired differences [..., units], and Holm's correction."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ ROUNDING = 1e-14  # relative differences below this are ties
 
 
 class SignFlip(NamedTuple):
-    """How many random sign patterns to draw, and from which seed."""
+    """The most sign patterns to try, and the seed from which to draw them if there are more."""
 
     resamples: int
     seed: int
@@ -27,19 +28,34 @@ def differences(strategy: ArrayLike, baseline: ArrayLike) -> Array:
 
 
 def sign_flip_test(d: Array, sign_flip: SignFlip) -> Array:
-    """p = (1 + number of sign patterns with |mean| at least the observed one) / (1 + patterns)."""
+    """The share of sign patterns whose |mean| is at least the observed one.
+
+    It is exact if `resamples` covers the 2^(n - 1) patterns that are not mirror images of each other.
+    Otherwise that many are drawn and the observed one is added: p = (1 + count) / (1 + resamples).
+    """
     units = d.shape[-1]
+    exact = 2 ** (units - 1) <= sign_flip.resamples
+    patterns = (
+        _all_patterns(units) if exact else integer_blocks(2, sign_flip.resamples, units, sign_flip.seed)
+    )
     rows = d.reshape(-1, units)
     threshold = np.abs(rows.mean(axis=1)) - ROUNDING * np.abs(rows).max(axis=1)
     count = np.zeros(len(rows))
-    for bits in integer_blocks(2, sign_flip.resamples, units, sign_flip.seed):
+    for bits in patterns:
         signs = (2.0 * bits.T - 1) / units
         step = max(1, 2**22 // len(bits))
         for start in range(0, len(rows), step):
             part = slice(start, start + step)
             count[part] += (np.abs(rows[part] @ signs) >= threshold[part, None]).sum(axis=1)
-    p = np.where(np.isfinite(threshold), (count + 1) / (sign_flip.resamples + 1), np.nan)
-    return p.reshape(d.shape[:-1])
+    p = count / 2 ** (units - 1) if exact else (count + 1) / (sign_flip.resamples + 1)
+    return np.where(np.isfinite(threshold), p, np.nan).reshape(d.shape[:-1])
+
+
+def _all_patterns(units: int) -> Iterator[NDArray[np.int64]]:
+    """Blocks [rows, units] of every pattern of bits that ends in 0."""
+    total, step = 2 ** (units - 1), 2**16
+    for start in range(0, total, step):
+        yield np.arange(start, min(start + step, total))[:, None] >> np.arange(units) & 1
 
 
 def standard_deviation(x: Array) -> Array:
