@@ -69,14 +69,17 @@ def plan_values(nodes: Floats, belief: Belief, depth: int, steps: float, discoun
 
     def value(level: int, nodes: Floats, utility: Floats, likelihood: Floats, drift: Floats) -> Floats:
         nodes = drift @ nodes
-        commit = (utility @ nodes).max(axis=1) * ((1 - discount ** (steps - level)) / (1 - discount))
+        # Items go on the first axis, over which a maximum is twice as fast.
+        by_item = np.empty((utility.shape[1], len(nodes), nodes.shape[-1]), nodes.dtype)
+        np.matmul(utility, nodes, out=by_item.swapaxes(0, 1))
+        commit = by_item.max(axis=0) * ((1 - discount ** (steps - level)) / (1 - discount))
         if level + 1 == depth:
             return commit
-        children = (likelihood[..., None] * nodes[:, :, None]).reshape(len(nodes), size, -1)
+        children = np.einsum("rko,rkn->rkon", likelihood, nodes).reshape(len(nodes), size, -1)
         later = value(level + 1, children, utility, likelihood, drift).reshape(
             len(nodes), answers, questions, -1
         )
-        return np.maximum(commit, discount * later.sum(axis=1).max(axis=1))
+        return np.maximum(commit, discount * later.sum(axis=1).swapaxes(0, 1).copy().max(axis=0))
 
     # The tree is wide enough for BLAS, so here runs come first, a few at a time to stay in the cache.
     rate = np.broadcast_to(belief.drift, runs)[:, None, None]
