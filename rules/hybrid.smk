@@ -54,7 +54,7 @@ rule hybrid_measure:
     conda:
         conda_env("core")
     resources:
-        mem_mb=memory(lambda w: 400 + 0.6 * len(HYBRID.strategies) * hybrid_visits(w, HYBRID.seeds)),
+        mem_mb=memory(lambda w: 500 + hybrid_visits(w, SEEDS_PER_JOB) + 2e-3 * hybrid_all_runs(w)),
         runtime=minutes(lambda w: 2 + hybrid_visits(w, HYBRID.seeds) / 500),
     params:
         **step(
@@ -79,7 +79,7 @@ rule hybrid_summarise:
     conda:
         conda_env("core")
     resources:
-        mem_mb=memory(600),
+        mem_mb=memory(lambda w: 600 + 4e-3 * hybrid_all_runs(w)),
         runtime=minutes(2 + HYBRID.seeds / 200),
     params:
         **step(

@@ -37,6 +37,12 @@ def hybrid_visits(wildcards, seeds):
     return world.users * len(scenarios) * seeds / 1000
 
 
+def hybrid_all_runs(wildcards):
+    """The runs of all strategies in a design."""
+    _, scenarios, strategies = DESIGNS[wildcards.design]
+    return len(scenarios) * len(strategies) * HYBRID.seeds
+
+
 def hybrid_minutes(world, runs):
     """A generous time for the slowest strategy."""
     cells = world.classes * (world.classes + (world.items + world.questions) * (1 + world.questions))

@@ -1,13 +1,18 @@
 """The hybrid study through Snakemake."""
 
 import json
+import re
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from efeflow.pipeline.config import load_config
+from efeflow.pipeline.fingerprint import sha256
+from efeflow.pipeline.provenance import library_versions
 from efeflow.pipeline.report.blocks import Quote
 from efeflow.pipeline.report.hybrid import sections
+from efeflow.pipeline.reuse import earlier_run, keep_copies
 
 SHIPPED = load_config({}).hybrid
 CAUTIOUS = {
@@ -84,6 +89,44 @@ def test_only_what_is_new_is_simulated(study, changes, simulations):
     planned = study.planned("hybrid", config=config(**changes))
     assert planned.get("hybrid_simulate", 0) == simulations and "hybrid_replay" not in planned
     assert ("hybrid_explain" in planned) == ("explained" in changes)
+
+
+def test_a_changed_scenario_is_simulated_alone_and_gives_the_tables_of_a_fresh_run(workflow, new_workflow):
+    def run(place, *options, **changes):
+        chosen = config(**{"seeds": 3, "strategies": {"mine": None, "aif_learning": None}} | changes)
+        place.run("results/hybrid/replicates.parquet", *options, config=chosen)
+        log = (place.folder / "logs/hybrid/simulate/mix.0-2.log").read_text()
+        return re.search("simulating (.*)", log)[1]
+
+    edited = {"low": {"log_users": 9, "delay": 5}, "med": {"log_users": 20}}
+    assert run(workflow) == "low, ext"
+    assert run(workflow, scenarios=edited) == "low, med"
+    fresh = new_workflow()
+    assert run(fresh, scenarios=edited) == "low, med, ext"
+    for table in ("trials", "calibration", "replicates"):
+        pd.testing.assert_frame_equal(
+            *(w.table(f"hybrid/{table}") for w in (workflow, fresh)), check_exact=True
+        )
+    assert run(workflow, scenarios=edited | {"med": None}) == "nothing"
+    assert set(workflow.table("hybrid/trials")["scenario"]) == {"low", "ext"}
+    assert run(workflow, "--forceall", scenarios=edited | {"med": None}) == "low, ext"
+    assert run(workflow, scenarios=edited, world={"users": 3}) == "low, med, ext"
+
+
+@pytest.mark.parametrize("change", ["", "sources", "inputs", "versions", "copy"])
+def test_an_earlier_run_is_offered_only_if_nothing_but_params_differs(tmp_path, change):
+    (target := tmp_path / "a.parquet").write_text("rows")
+    now = {"step": "s", "targets": [str(target)], "inputs": {}, "upstream": {}, "sources": {}}
+    then = now | {"params": {"x": 1, "y": 2}, "outputs": {str(target): sha256(target)}}
+    then |= {"versions": library_versions(), change: {"numpy": "another"}}
+    if change == "copy":
+        target.write_text("damaged")
+    keep_copies(tmp_path, {target: target})
+    earlier = earlier_run(tmp_path, now | {"params": {"x": 1, "y": 3}}, {"a": str(target)}, [then])
+    if change:
+        assert earlier is None
+    else:
+        assert (earlier.changed, earlier.outputs["a"].read_text()) == ({"y": 2}, "rows")
 
 
 def test_tuning_gives_a_config_and_keeps_off_the_studys_seeds(workflow):

@@ -19,7 +19,7 @@ from efeflow.pipeline.fingerprint import sha256
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 CONFIG = "config.json"
-_RECORDS = ".provenance"
+RECORDS = ".provenance"
 _LIBRARIES = "efeflow numpy scipy pandas pyarrow matplotlib sklearn torch transformers diffusers sacrebleu"
 
 Record = dict[str, Any]
@@ -54,14 +54,14 @@ def write_json(content: Any, path: Path) -> None:
 def save_record(results: Path, record: Record) -> None:
     """Store a job's record, in place of the last one for the same outputs."""
     key = hashlib.sha256(record["targets"][0].encode()).hexdigest()[:20]
-    (results / _RECORDS).mkdir(parents=True, exist_ok=True)
-    write_json(record, results / _RECORDS / f"{key}.json")
+    (results / RECORDS).mkdir(parents=True, exist_ok=True)
+    write_json(record, results / RECORDS / f"{key}.json")
 
 
 def read_records(results: Path) -> list[Record]:
     """Every job's record, oldest first."""
     records = []
-    for path in (results / _RECORDS).glob("*.json"):
+    for path in (results / RECORDS).glob("*.json"):
         try:
             records.append(json.loads(path.read_bytes()))
         except ValueError:
@@ -109,7 +109,7 @@ def keep_snakemake_metadata(results: Path, create: bool) -> None:
     Without that metadata it takes any existing file for current, so results that were copied, or that
     outlived their .snakemake folder, would go stale unnoticed.
     """
-    link, store = Path(".snakemake", "metadata"), results / _RECORDS / "snakemake"
+    link, store = Path(".snakemake", "metadata"), results / RECORDS / "snakemake"
     if not link.is_symlink() and link.is_dir() and any(link.iterdir()):
         return  # another workflow keeps its metadata there
     if create or store.is_dir() or link.is_symlink():
@@ -164,6 +164,6 @@ def build_manifest(results: Path, behind: Iterable[Path] | None = None) -> dict[
 
 def refresh_manifest(results: Path) -> None:
     """Rewrite the manifest. Jobs finish side by side, hence the lock."""
-    with (results / _RECORDS / "lock").open("w") as lock:
+    with (results / RECORDS / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         write_json(build_manifest(results), results / MANIFEST)

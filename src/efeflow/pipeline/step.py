@@ -21,7 +21,7 @@ from typing import Any
 
 from pydantic import validate_call
 
-from efeflow.pipeline import provenance
+from efeflow.pipeline import provenance, reuse
 from efeflow.pipeline.failure import plain_cause
 from efeflow.pipeline.fingerprint import sha256, sources, step_module
 
@@ -30,13 +30,23 @@ log = logging.getLogger("efeflow")
 
 
 def run_job(job: dict[str, Any]) -> None:
-    """Call the step with its inputs, outputs and params as keywords, and record what it did."""
+    """Call the step with its inputs, outputs and params as keywords, and record what it did.
+
+    A step that has the keyword `threads` or `earlier` (see `reuse`) also gets that.
+    """
     results = Path(job["results"])
-    recorded = provenance.recorded_digests(provenance.read_records(results))
-    upstream = provenance.intact_digests(_paths(job["input"]), recorded)
+    records, targets = provenance.read_records(results), _paths(job["output"])
+    record = {
+        **{key: job[key] for key in ("step", "params", "inputs")},
+        "targets": [target.as_posix() for target in targets],
+        "upstream": provenance.intact_digests(_paths(job["input"]), provenance.recorded_digests(records)),
+        "sources": sources(job["step"]),
+    }
     function = _load(job["step"])
-    extras = {"threads": job["threads"]} if "threads" in inspect.signature(function).parameters else {}
-    targets = _paths(job["output"])
+    keywords = inspect.signature(function).parameters
+    extras = {"threads": job["threads"]} if "threads" in keywords else {}
+    if "earlier" in keywords:
+        extras["earlier"] = reuse.earlier_run(results, record, job["output"], records)
     drafts = {
         name: [_draft(Path(p)) for p in paths] if isinstance(paths, list) else _draft(Path(paths))
         for name, paths in job["output"].items()
@@ -54,15 +64,9 @@ def run_job(job: dict[str, Any]) -> None:
             if target != results / provenance.MANIFEST
             for file in provenance.files_in(_draft(target))
         }
-        record = {
-            **{key: job[key] for key in ("step", "params", "inputs")},
-            "targets": [target.as_posix() for target in targets],
-            "outputs": outputs,
-            "upstream": upstream,
-            "sources": sources(job["step"]),
-            "versions": provenance.library_versions(),
-            "finished": time.time(),
-        }
+        if "earlier" in keywords:
+            reuse.keep_copies(results, {target: _draft(target) for target in targets})
+        record |= {"outputs": outputs, "versions": provenance.library_versions(), "finished": time.time()}
         provenance.save_record(results, record)
         for target in targets:
             if target.is_dir():

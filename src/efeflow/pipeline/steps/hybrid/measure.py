@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from efeflow.pipeline.tables import read_table, write_table
+from efeflow.pipeline.tables import read_arrow, read_table, write_parts, write_table
 
 RUN = ["strategy", "scenario", "seed"]
 REPLICATE = ["strategy", "seed"]
@@ -19,18 +19,22 @@ def run(
     overall: Path,
     levels: dict[str, float],
 ) -> None:
-    """`levels` gives the noise level of each scenario of the noise sweep."""
-    all_visits, all_bins = (pd.concat(map(read_table, files), ignore_index=True) for files in (visits, bins))
-    write_table(all_visits, trials)
-    write_table(all_bins, calibration)
-    runs = all_visits.drop(columns="user").groupby(RUN, sort=False).mean()
-    weighted = all_bins.assign(gap=(all_bins["forecast"] - all_bins["frequency"]).abs() * all_bins["size"])
-    totals = weighted.groupby(RUN)[["gap", "size"]].sum()
-    runs["calibration_error"] = totals["gap"] / totals["size"]
+    """`levels` gives the noise level of each scenario of the sweep. One file is held at a time."""
+    write_parts(map(read_arrow, visits), trials)
+    write_parts(map(read_arrow, bins), calibration)
+    runs = pd.concat(map(_run_means, map(read_table, visits), map(read_table, bins)))
     write_table(_tidy(runs), replicates)
     write_table(
         _tidy(runs.groupby(REPLICATE, sort=False).mean().assign(**degradation(runs, levels))), overall
     )
+
+
+def _run_means(visits: pd.DataFrame, bins: pd.DataFrame) -> pd.DataFrame:
+    """Each metric of each run of one job."""
+    weighted = bins.assign(gap=(bins["forecast"] - bins["frequency"]).abs() * bins["size"])
+    totals = weighted.groupby(RUN)[["gap", "size"]].sum()
+    means = visits.drop(columns="user").groupby(RUN, sort=False).mean()
+    return means.assign(calibration_error=totals["gap"] / totals["size"])
 
 
 def degradation(runs: pd.DataFrame, levels: dict[str, float]) -> dict[str, pd.Series]:

@@ -1,13 +1,15 @@
-"""Run one strategy on a block of seeds. pandas is never imported: it would cost more than a short job."""
+"""Run one strategy on a block of seeds."""
 
 import logging
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from efeflow.hybrid.scoring import Scores, score_runs
-from efeflow.pipeline.tables import write_table
+from efeflow.pipeline.reuse import Earlier
+from efeflow.pipeline.tables import read_arrow, write_table
 from efeflow.settings.hybrid import Scenario, Strategy, World
 from efeflow.stats.calibration import calibration_bins
 
@@ -22,15 +24,31 @@ def run(
     world: World,
     scenarios: dict[str, Scenario],
     block: str,
+    earlier: Earlier | None = None,
 ) -> None:
-    """Write each visit's metrics, and each run's reliability bins for the likeliest class."""
+    """Write each visit's metrics, and each run's reliability bins for the likeliest class.
+
+    No run depends on its batch, so if only `scenarios` has changed, those that are as they were are kept.
+    """
     first, last = map(int, block.split("-"))
-    log.info("%s: %d scenarios, seeds %s", label, len(scenarios), block)
-    runs = list(score_runs(strategy, world, scenarios, range(first, last + 1)))
-    visits = [{"user": np.arange(world.users), **scores.visits} for scores in runs]
-    bins = [calibration_bins(scores.confidence, scores.correct)._asdict() for scores in runs]
-    write_table(_labelled(label, runs, visits), trials)
-    write_table(_labelled(label, runs, bins), calibration)
+    parts: dict[str, list[pa.Table]] = {"trials": [], "calibration": []}
+    new = scenarios
+    if earlier and earlier.changed.keys() == {"scenarios"}:
+        before = {name: Scenario(**written) for name, written in earlier.changed["scenarios"].items()}
+        new = {name: scenario for name, scenario in scenarios.items() if scenario != before.get(name)}
+        for kind, tables in parts.items():
+            table = read_arrow(earlier.outputs[kind])
+            tables += [table.filter(pc.field("scenario") == name) for name in scenarios.keys() - new.keys()]
+    log.info("%s, seeds %s: simulating %s", label, block, ", ".join(new) or "nothing")
+    if new:
+        runs = list(score_runs(strategy, world, new, range(first, last + 1)))
+        visits = [{"user": np.arange(world.users), **scores.visits} for scores in runs]
+        bins = [calibration_bins(scores.confidence, scores.correct)._asdict() for scores in runs]
+        parts["trials"].append(_labelled(label, runs, visits))
+        parts["calibration"].append(_labelled(label, runs, bins))
+    for tables, path in zip(parts.values(), (trials, calibration), strict=True):
+        table = pa.concat_tables(tables)
+        write_table(table.take(pc.sort_indices(pc.index_in(table["scenario"], pa.array(scenarios)))), path)
 
 
 def _labelled(label: str, runs: list[Scores], parts: list[dict[str, np.ndarray]]) -> pa.Table:
