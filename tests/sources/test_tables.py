@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 import efeflow
+from efeflow.studies.sources.data import encode
 from efeflow.studies.sources.synthetic import generate_crowd
 
 
@@ -25,6 +26,24 @@ def test_order_repeats_and_types_do_not_change_the_labels():
     for kind in (str, "category", object):
         other = efeflow.aggregate_reports(reports.astype(kind), truth[:40])
         assert other["probability"].tolist() == clean["probability"].tolist()
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        [10, 9],
+        ["10", "9"],
+        pd.Categorical(["10", "9"]),
+        ["2020-10-1", "2020-9-1"],
+        ["2020-01-01T01:00Z", "2020-01-01T02:00+05:00"],
+        pd.to_datetime(["2020-10-01", "2020-09-01"], utc=True),
+        pd.to_datetime(["2020-10-01", "2020-09-01"]).date,
+    ],
+    ids=lambda times: type(times[0]).__name__,
+)
+def test_times_of_any_type_give_the_order_in_time(times):
+    reports = reports_of((0, "a", "x"), (1, "a", "y")).assign(time=times)
+    assert encode(reports).arrival.tolist() == [1, 0]
 
 
 def test_an_item_with_only_blank_reports_is_kept_and_open():
@@ -72,6 +91,8 @@ def test_the_smallest_tables_give_finite_results(reports, truth):
         ({"truth": truth_of((0, 0), (1, 1))}, "not among the classes"),
         ({"truth": truth_of((0, "no"), (2, "no"), (1, "Yes"))}, "row 2: the gold labels 'Yes'"),
         ({"error_price": 0}, "error"),
+        ({"reports": SMALL.assign(time="03/04/2020")}, "row 0 .*pandas.to_datetime"),
+        ({"reports": SMALL.assign(time=[*range(17), None])}, "row 17 .*a time must be"),
     ],
 )
 def test_mistakes_are_named(arguments, message):

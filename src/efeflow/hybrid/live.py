@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from pydantic import ValidationError
 
 from efeflow.errors import InputError
 from efeflow.hybrid import state
@@ -18,8 +17,10 @@ from efeflow.hybrid.mixer import Mixer
 from efeflow.hybrid.protocol import REAL, Feedback, Floats, Log
 from efeflow.hybrid.simulation import learned_encoder
 from efeflow.hybrid.vocabulary import Vocabulary, as_name, encode_log, log_columns, standardised
+from efeflow.settings.checking import checked
 from efeflow.settings.hybrid import Strategy
 from efeflow.settings.merging import merged
+from efeflow.writing import replacing
 
 FORMAT_VERSION = 1
 MAX_SAVED_BYTES = 2**31
@@ -56,25 +57,17 @@ class HybridAgent:
         seed: int = 0,
     ) -> None:
         columns = log_columns(log, features)
-        try:
-            words = Vocabulary(
-                items=tuple(map(as_name, items)),
-                questions={
-                    as_name(q): tuple(map(as_name, answers)) for q, answers in (questions or {}).items()
-                },
-                features=tuple(features),
-                classes=tuple(sorted(set(map(as_name, columns["class"])))),
-                steps=int(np.median(list(Counter(columns["user"]).values()))) if steps is None else steps,
-                delay=delay,
-            )
-            if not isinstance(strategy, Strategy):
-                strategy = Strategy.model_validate(merged(Strategy().model_dump(), dict(strategy or {})))
-        except ValidationError as error:
-            problem = error.errors()[0]
-            place = ".".join(map(str, problem["loc"]))
-            raise InputError(
-                f"{place}: {problem['msg'].removeprefix('Value error, ')}".lstrip(": ")
-            ) from None
+        task = {
+            "items": tuple(map(as_name, items)),
+            "questions": {as_name(q): tuple(map(as_name, said)) for q, said in (questions or {}).items()},
+            "features": tuple(features),
+            "classes": tuple(sorted(set(map(as_name, columns["class"])))),
+            "steps": int(np.median(list(Counter(columns["user"]).values()))) if steps is None else steps,
+            "delay": delay,
+        }
+        words = checked(Vocabulary, task)
+        if not isinstance(strategy, Strategy):
+            strategy = checked(Strategy, merged(Strategy().model_dump(), dict(strategy or {})))
         if strategy.encoder == "oracle" or strategy.based_on:
             raise InputError("the oracle encoder and `based_on` exist only in the simulated study")
         encoded, self._centre, self._spread = encode_log(columns, words)
@@ -142,10 +135,8 @@ class HybridAgent:
             "awaited": self._awaited,
             "mixer": state.describe(self._mixer, arrays),
         }
-        draft = Path(f"{path}.partial")
-        with draft.open("wb") as file:
+        with replacing(Path(path)) as file:
             np.savez_compressed(file, *arrays, header=np.frombuffer(json.dumps(header).encode(), np.uint8))
-        draft.replace(path)
 
     @classmethod
     def load(cls, path: str | Path, trusted_code: Iterable[str] = ()) -> Self:

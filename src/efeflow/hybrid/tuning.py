@@ -5,10 +5,9 @@ from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
-from pydantic import ValidationError
 
-from efeflow.errors import InputError
 from efeflow.hybrid.protocol import Floats
+from efeflow.settings.checking import checked
 from efeflow.settings.hybrid import Strategy
 from efeflow.settings.merging import merged
 
@@ -33,13 +32,7 @@ def nested(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def with_values(strategy: Strategy, values: Mapping[str, Any]) -> Strategy:
     """The strategy with some dotted settings replaced."""
-    try:
-        return Strategy.model_validate(merged(strategy.model_dump(), nested(values)))
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise InputError(
-            f"hybrid.tuning.grids: {'.'.join(map(str, problem['loc']))}: {problem['msg']}"
-        ) from None
+    return checked(Strategy, merged(strategy.model_dump(), nested(values)), "hybrid.tuning.grids")
 
 
 def coordinate_search(

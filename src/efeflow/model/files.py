@@ -2,7 +2,6 @@
 
 from os import PathLike
 from pathlib import Path
-from uuid import uuid4
 
 from efeflow.errors import InputError
 from efeflow.model.categorical import Model
@@ -11,6 +10,7 @@ from efeflow.model.gnn.reader import Reading, interpret_gnn
 from efeflow.model.gnn.writer import format_gnn, part_names
 from efeflow.model.limits import check_size
 from efeflow.model.npz import read_npz, write_npz
+from efeflow.writing import replacing
 
 
 def read_model(path: str | PathLike[str]) -> Model:
@@ -43,15 +43,8 @@ def write_model(model: Model, path: str | PathLike[str], *, name: str = "", anno
     An existing file is replaced only once the new one is complete.
     """
     path = Path(path)
-    partial = path.with_name(f".{uuid4().hex}.partial")
-    try:
-        with partial.open("wb") as stream:
-            if path.suffix.lower() == ".npz":
-                write_npz(model, stream, name)
-            else:
-                stream.write(format_gnn(model, name, annotation).encode())
-        partial.replace(path)
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}") from None
-    finally:
-        partial.unlink(missing_ok=True)
+    with replacing(path) as stream:
+        if path.suffix.lower() == ".npz":
+            write_npz(model, stream, name)
+        else:
+            stream.write(format_gnn(model, name, annotation).encode())

@@ -1,13 +1,11 @@
 """The sources study on DataFrames: ``reports`` (item, source, report) and ``truth`` (item, truth)."""
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
-from pydantic import ValidationError
 
-from efeflow.errors import InputError
-from efeflow.settings.base import Settings
+from efeflow.settings.checking import checked
 from efeflow.settings.sources import Monitoring, Prices, Splits
 from efeflow.studies.sources.comparison import Comparison, compare
 from efeflow.studies.sources.data import encode
@@ -15,7 +13,6 @@ from efeflow.studies.sources.labelling import Labelling, label, label_table
 from efeflow.studies.sources.learning import learn
 from efeflow.studies.sources.splits import run_splits
 
-Kind = TypeVar("Kind", bound=Settings)
 _PRICES, _MONITORING = Prices(), Monitoring()
 
 
@@ -37,8 +34,8 @@ def label_items(
     alpha: float = _MONITORING.alpha,
 ) -> Labelling:
     """Labels, reliabilities, the source to ask next about each open item, and warnings about the fit."""
-    prices = _checked(Prices, report=report_price, error=error_price)
-    return label(encode(reports, truth, classes), prices, _checked(Monitoring, alpha=alpha).alpha)
+    prices, level = _prices_and_level(report_price, error_price, alpha)
+    return label(encode(reports, truth, classes), prices, level)
 
 
 def compare_strategies(
@@ -56,16 +53,11 @@ def compare_strategies(
     Further keywords are the settings ``seeds``, ``first_seed``, ``labelled_fraction``, ``warm_up`` and
     ``frontier``.
     """
-    prices, settings = _checked(Prices, report=report_price, error=error_price), _checked(Splits, **splits)
-    data = encode(reports, truth, classes)
-    return compare(
-        data, list(run_splits(data, settings, prices, _checked(Monitoring, alpha=alpha).alpha)), prices
-    )
+    prices, level = _prices_and_level(report_price, error_price, alpha)
+    settings, data = checked(Splits, splits, "splits"), encode(reports, truth, classes)
+    return compare(data, list(run_splits(data, settings, prices, level)), prices)
 
 
-def _checked(kind: type[Kind], **values: Any) -> Kind:
-    try:
-        return kind(**values)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise InputError(f"{kind.__name__.lower()}: {problem['loc'][0]}: {problem['msg']}") from None
+def _prices_and_level(report: float, error: float, alpha: float) -> tuple[Prices, float]:
+    prices = checked(Prices, {"report": report, "error": error}, "prices")
+    return prices, checked(Monitoring, {"alpha": alpha}).alpha

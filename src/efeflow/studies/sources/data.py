@@ -75,12 +75,25 @@ def encode(
             "shared among its answers."
         )
     if "time" in reports:
-        item = item[reports["time"].reset_index(drop=True).sort_values(kind="stable").index]
+        item = item[_times(reports, names[0]).argsort(kind="stable")]
     gold, labels = np.full(len(items), None), np.full(len(items), -1)
     if truth is not None:
         gold, labels, truth_notes = _gold(truth, items, known, names[1])
         notes += truth_notes
     return Dataset(items, sources, known, coded, pd.unique(item), gold, labels, tuple(notes))
+
+
+def _times(reports: pd.DataFrame, name: str) -> NDArray[Any]:
+    """The column `time` as numbers or dates. Text is never sorted as text, which puts 10/1 before 9/1."""
+    times = reports["time"]
+    if times.dtype.kind not in "iufMm":
+        given = times.astype(object)
+        times = pd.to_numeric(given, errors="coerce")
+        if times.isna().any():
+            times = pd.to_datetime(given.astype(str), format="ISO8601", errors="coerce", utc=True)
+    advice = "a time must be a number or a date; convert the column with pandas.to_datetime, or drop it"
+    _refuse(reports, times.isna().to_numpy(), name, advice)
+    return (times.dt.tz_convert(None) if isinstance(times.dtype, pd.DatetimeTZDtype) else times).to_numpy()
 
 
 def _gold(
