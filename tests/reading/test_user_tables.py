@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from efeflow.errors import InputError
 from efeflow.pipeline import reading_cells
 from efeflow.pipeline.reading import read_user_table
+from efeflow.pipeline.records import read_records
 
 KINDS = {"entity": "id", "time": "time", "score": "number", "text": "text"}
 CLEAN = "entity,time,score,text\n007,2020-03-14,1234.5,café crème\nNA,2020-04-03,-0.25,風\n7,2021-12-25,3,x\n"
@@ -60,6 +61,7 @@ SAME = {
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "repeated header": CLEAN.replace("\nNA", "\nentity,time,score,text\nNA"),
     "decomposed accents": unicodedata.normalize("NFD", CLEAN),
+    "NUL padding": CLEAN.replace("007", "007\0\0").replace(",3,", ",3 \0,"),
     "no-break space": CLEAN.replace("é c", "é\xa0c"),
     "day first": dates("14/03/2020", "03/04/2020", "25/12/2021"),
     "month first": dates("3/14/2020", "4/3/2020", "12/25/2021"),
@@ -83,6 +85,9 @@ REFUSED = {
     "line 3.*'2020-02-30'.*not a date": dates("2020-03-14", "2020-02-30", "2021-12-25"),
     "line 3.*'today'.*not a date": dates("2020-03-14", "today", "2021-12-25"),
     "line 3.*dates only": dates("2020-03-14", "43924", "2021-12-25"),
+    "line 4.*'25/12/2021'.*formatted as a date": dates("43904", "43924", "25/12/2021"),
+    "line 4.*'Dec 25, 2021'.*formatted as a date": dates("43904", "43924", '"Dec 25, 2021"'),
+    "line 4.*'soon'.*not a number": dates("1", "2", "soon"),
     "line 3.*time zone": dates("2020-03-14T00:00Z", "2020-04-03T00:00", "2021-12-25T00:00Z"),
     "line 2.*'1,234'.*ambiguous": CLEAN.replace("1234.5", '"1,234"').replace("-0.25", "2"),
     "line 2.*'1.234'.*ambiguous": SEMICOLONS.replace("1234.5", "1.234").replace("-0.25", "2"),
@@ -124,6 +129,16 @@ def test_renamed_optional_and_blank_columns(read):
 
 def test_numeric_times_stay_numbers(read):
     assert read("time;x\n1;a\n2,5;b\n", {"time": "time"})["time"].tolist() == [1.0, 2.5]
+
+
+@pytest.mark.parametrize(
+    ("times", "warns"), [(("43904", "43924,25", "44555"), True), (("2019", "2020", "2021"), False)]
+)
+def test_serial_dates_keep_their_order_and_are_pointed_out(tmp_path, caplog, times, warns):
+    rows = [f"a;{time};{text}" for time, text in zip(times, "xyz", strict=True)]
+    (path := tmp_path / "t.csv").write_text("\n".join(["entity;time;text", *reversed(rows)]))
+    assert read_records(path, {})[0]["text"].tolist() == ["x", "y", "z"]
+    assert ("format the column as dates" in caplog.text) == warns
 
 
 def test_every_format_gives_the_same_table(read, tmp_path):

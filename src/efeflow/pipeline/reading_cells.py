@@ -106,7 +106,7 @@ def _without_blanks(cells: Cells) -> Cells:
     columns = {}
     for name, values in cells.columns.items():
         if pa.types.is_large_string(values.type):
-            values = pc.utf8_trim_whitespace(values)
+            values = pc.utf8_trim_whitespace(pc.utf8_rtrim(values, "\0"))  # fixed-width exports pad with NUL
             values = pc.if_else(pc.equal(values, ""), None, values)
         elif pa.types.is_floating(values.type):
             values = pc.if_else(pc.is_nan(values), None, values)

@@ -7,6 +7,11 @@ from pandas.tseries.api import guess_datetime_format
 from efeflow.pipeline.reading_values import Column, is_number, measurements, to_numbers
 
 _USE_ISO = "write dates as 2020-04-03 (year, month, day)"
+_ONE_KIND = (
+    "use dates only, or numbers only. A spreadsheet saves a date as a number, such as 43924, "
+    "unless its cell is formatted as a date"
+)
+_DATE_LIKE = r"\w+[./ -]\w+,?[./ -]\d+"
 _YEAR_LAST = r"^(\d{1,2})[./-] ?(\d{1,2})[./-] ?(\d{4}),?"
 _YEAR_FIRST = r"^(\d{4}) ?[./年년] ?(\d{1,2}) ?[./月월] ?(\d{1,2})[日일]?"
 _ZONE = r":\d\d(?:\.\d+)? ?(?:[AaPp][Mm] ?)?(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)$"
@@ -21,8 +26,9 @@ def to_times(column: Column) -> pd.Series:
     texts = measurements(column)
     filled, numeric = texts.notna(), is_number(texts)
     if 2 * numeric.sum() >= filled.sum():
+        column.refuse(~numeric & texts.str.match(_DATE_LIKE), f"other rows hold numbers; {_ONE_KIND}")
         return to_numbers(column)
-    column.refuse(numeric, "other rows hold dates; use dates only, or numbers only")
+    column.refuse(numeric, f"other rows hold dates; {_ONE_KIND}")
     column.refuse(
         texts.str.match(r"\d{1,2}[./ -](?:\d{1,2}|[A-Za-z]+)[./ -]\d\d(?:\D|$)"),
         f"a two-digit year is ambiguous; {_USE_ISO}",

@@ -13,6 +13,7 @@ from efeflow.pipeline.reading import read_user_table
 log = logging.getLogger(__name__)
 _REQUIRED = {"entity": "id", "time": "time", "text": "text"}
 _OPTIONAL = {"score": "number", "reference": "text"}
+_SERIAL_DATES = 18_264, 73_051  # 1950 to 2100, as a spreadsheet counts days
 
 
 def read_records(
@@ -27,4 +28,11 @@ def read_records(
         raise InputError(f"{path}: {error}") from None
     for reason, lines in excluded.groupby("reason")["line"]:
         log.warning("%s: left out %d (the first on line %d): %s", path, len(lines), lines.iloc[0], reason)
+    if records["time"].dtype.kind == "f" and records["time"].between(*_SERIAL_DATES).all():
+        log.warning(
+            "%s: times such as %g are taken as numbers, which only order the records. If they are a "
+            "spreadsheet's dates, format the column as dates, and outlooks can name their period",
+            path,
+            records["time"].iloc[0],
+        )
     return records, excluded
