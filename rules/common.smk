@@ -17,7 +17,7 @@ if _SOURCE.is_dir():
 
 from efeflow.errors import InputError
 from efeflow.pipeline import jobs, provenance
-from efeflow.pipeline.config import load_config, refuse_repeated_keys, spelt_out
+from efeflow.pipeline.config import check_yaml, load_config, spelt_out
 from efeflow.pipeline.failure import AIDE_MODULES, INSTALL_AIDE
 from efeflow.pipeline.fingerprint import fingerprint, sha256
 from efeflow.pipeline.jobs import seed_blocks
@@ -37,7 +37,7 @@ def stop(cause):
 
 try:
     for _file in workflow.config_settings.configfiles:
-        refuse_repeated_keys(Path(_file))
+        check_yaml(Path(_file))
     CONFIG = load_config(config)
 except InputError as error:
     stop(error)

@@ -7,6 +7,7 @@ import yaml
 from pydantic import BaseModel
 
 from efeflow import InputError
+from efeflow.pipeline.cli import main
 from efeflow.pipeline.config import DEFAULTS, load_config, spelt_out
 from efeflow.pipeline.fingerprint import fingerprint
 from efeflow.pipeline.reference import generated_files, json_schema
@@ -62,6 +63,12 @@ def test_generated_files_are_current(place, content):
         ({"sources": {"mine": {"reports": "absent.csv"}}}, "cannot read absent.csv"),
         ({"action": {"seeds": 0}}, r"action\.seeds: .*greater than or equal to 1 \(got 0\)"),
         ({"action": {"precision": float("nan")}}, r"action\.precision"),
+        ({"action": 3}, r"action: this needs keys with values \(got 3\)"),
+        ({"sources": {"mine": {"reports": None}}}, r"mine\.reports: this needs a path"),
+        (yaml.safe_load("sources: {example: {classes: [yes, no]}}"), r"classes\.0: .*put it in quotes"),
+        ({"hybrid": {"worlds": {"second": {"strategies": ["mixx"]}}}}, "no strategy called 'mixx'"),
+        ({"hybrid": {"tuning": {"strategies": {"mixx": {"settings": ["beta"]}}}}}, "called 'mixx'"),
+        ({"hybrid": {"tuning": {"strategies": {"mix": {"members": ["aiff"]}}}}}, "members: .*'aiff'"),
     ],
 )
 def test_a_mistake_is_named(config, message):
@@ -86,6 +93,15 @@ def test_a_file_saved_on_windows_works_and_a_repeated_key_stops_the_run(workflow
     assert "mine.yaml, line 3: 'action' is already set on line 1" in failed.stdout
     assert "Traceback" not in failed.stdout
     assert not workflow.results.exists()
+
+
+@pytest.mark.parametrize(
+    ("content", "message"), [(b"action:\n\tseeds: 3\n", "line 2"), ("# é".encode("utf-16"), "UTF-8")]
+)
+def test_efeflow_run_says_why_a_file_is_not_yaml(tmp_path, capsys, content, message):
+    (tmp_path / "config.yaml").write_bytes(content)
+    assert main(["run", "--directory", str(tmp_path)]) == 1
+    assert message in capsys.readouterr().err
 
 
 def test_every_section_is_in_the_defaults_file():

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterator, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from efeflow.settings.merging import merged
 DEFAULTS = WORKFLOW / "config" / "config.yaml"
 
 
+@cache
 def _defaults() -> Any:
     return yaml.load(DEFAULTS.read_bytes(), yaml.CSafeLoader)
 
@@ -27,6 +29,7 @@ def load_config(overrides: Mapping[str, Any]) -> Config:
         config = Config.model_validate(merged(_defaults(), overrides))
     except ValidationError as error:
         raise InputError("the config is not valid:\n" + "\n".join(_problems(error))) from None
+    _refuse_unknown_strategies(config)
     user_files(config)
     return config
 
@@ -42,9 +45,12 @@ def spelt_out(config: Config) -> dict[str, Any]:
     return dict(with_nulls(config.model_dump(mode="json", by_alias=True), _defaults()))
 
 
-def refuse_repeated_keys(path: Path) -> None:
-    """YAML readers keep only the last of two equal keys, which would silently drop settings."""
-    nodes = [yaml.compose(path.read_bytes(), yaml.SafeLoader)]
+def check_yaml(path: Path) -> None:
+    """Name the line of a syntax error or a repeated key, of which YAML readers silently keep the last."""
+    try:
+        nodes = [yaml.compose(path.read_text(encoding="utf-8"), yaml.SafeLoader)]
+    except (OSError, UnicodeError, yaml.YAMLError) as error:
+        raise InputError(f"{path} cannot be read as YAML in UTF-8: {error}") from None
     for node in nodes:
         if isinstance(node, yaml.MappingNode):
             lines: dict[str, int] = {}
@@ -59,6 +65,21 @@ def refuse_repeated_keys(path: Path) -> None:
                     nodes.append(value)
 
 
+def _refuse_unknown_strategies(config: Config) -> None:
+    """A bundled strategy that is switched off is passed over, but a misspelt one must not be."""
+    if (hybrid := config.hybrid) is None:
+        return
+    named = {
+        **{f"worlds.{name}.strategies": world.strategies for name, world in hybrid.worlds.items()},
+        "tuning.strategies": tuple(hybrid.tuning.strategies),
+        **{f"tuning.strategies.{name}.members": s.members for name, s in hybrid.tuning.strategies.items()},
+    }
+    known = {*hybrid.strategies, *_defaults()["hybrid"]["strategies"]}
+    for place, names in named.items():
+        if unknown := [name for name in names if name not in known]:
+            raise InputError(f"hybrid.{place}: there is no strategy called {unknown[0]!r}")
+
+
 def _problems(error: ValidationError) -> Iterator[str]:
     for problem in error.errors():
         place = ".".join(str(part) for part in problem["loc"] if "[" not in str(part))
@@ -68,6 +89,11 @@ def _problems(error: ValidationError) -> Iterator[str]:
             yield f"  {place}: unknown key{advice}"
         elif problem["type"] == "missing":
             yield f"  {place}: this key is required"
+        elif problem["type"] == "string_type" and isinstance(problem["input"], bool):
+            yield f"  {place}: YAML takes yes, no, on, off, true and false for switches; put it in quotes"
+        elif problem["type"] == "model_type":
+            wanted = "a path" if problem["ctx"]["class_name"] == "InputFile" else "keys with values"
+            yield f"  {place}: this needs {wanted} (got {problem['input']!r:.80})"
         else:
             given = "" if isinstance(problem["input"], dict) else f" (got {problem['input']!r:.80})"
             yield f"  {place}: {problem['msg'].removeprefix('Value error, ')}{given}"

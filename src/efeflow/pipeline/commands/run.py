@@ -5,6 +5,7 @@ from pathlib import Path
 
 from snakemake import cli
 
+from efeflow.pipeline.config import check_yaml
 from efeflow.settings.base import WORKFLOW
 
 USER_CONFIG = "config.yaml"
@@ -26,6 +27,8 @@ def run(args: argparse.Namespace) -> int:
     given = cli.get_argument_parser().parse_args(args.passed_on)
     config = Path(given.directory or ".", USER_CONFIG)
     added = ["--configfile", str(config)] if config.exists() and not given.configfile else []
+    for file in given.configfile or added[1:]:
+        check_yaml(Path(file))  # Snakemake would not say where a syntax error is
     if not (given.cores or given.jobs or given.profile or given.executor):
         added += ["--cores", "all"]
     cli.main([*added, "--snakefile", str(WORKFLOW / "Snakefile"), *args.passed_on])
