@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_info
 
 import efeflow
 from efeflow import AgentSettings, Model
-from efeflow.simulation.streams import streams
+from efeflow.simulation.streams import AGENT, MODEL_WORLD, Uniforms
 
 SECONDS = 1.0
 rng = np.random.default_rng(0)
@@ -111,8 +111,9 @@ def closed_loop(
         return range(k * runs, (k + 1) * runs)
 
     def uniforms(k: int) -> Any:
-        choices, worlds = streams(seeds(k), steps)
-        return peer.on_device([np.dstack([[world.random((steps, 2)) for world in worlds], choices])])[0]
+        luck, choices = Uniforms(seeds(k), MODEL_WORLD), Uniforms(seeds(k), AGENT)
+        drawn = np.array([[next(luck), next(luck), next(choices)] for _ in range(steps)])
+        return peer.on_device([drawn.transpose(2, 0, 1)])[0]
 
     def simulator() -> Callable[[range], Any]:
         own = model.replace()

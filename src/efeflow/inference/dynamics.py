@@ -5,7 +5,7 @@ action, then by column, which makes ``[s, a, m]`` the next step's ``[s, a * m]``
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
@@ -24,6 +24,8 @@ from efeflow.model.validation import Array
 _TINY = 1e-24
 #: The most multiplications that are spent on forming A B for a model that all runs share.
 _FUSING = 2**31
+#: The most entries of a matrix that scores several steps at once.
+_TREE = 2**17
 
 
 class Objective(NamedTuple):
@@ -90,6 +92,7 @@ class Dynamics:
     likelihood_novelty: Array | None = None
     #: What taking each action in each state would teach about B: ``[n, a, s]``.
     transition_novelty: PerRun | None = None
+    _shortcuts: dict[tuple[int, int], Array] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, model: Model, dtype: DTypeLike, objective: Objective) -> "Dynamics":
@@ -143,40 +146,71 @@ class Dynamics:
             self.ambiguity if self.likelihood_novelty is None else self.ambiguity - self.likelihood_novelty
         )
         shared = shared * self.objective.ambiguity
-        return [shared - utility * self.objective.utility for utility in np.moveaxis(self.utility, -2, 0)]
+        return [shared - utility * self.objective.utility for utility in self.utility.swapaxes(-2, 0)]
 
     @cached_property
-    def _shortcuts(self) -> list[Array]:
-        """A B[:, :, a] with the linear cost as a last row, so that one product scores every action.
-
-        There is none where it would be far larger than its factors, or slow to form.
-        """
-        A, B = _matrices(self.likelihood), _matrices(self.transition)
+    def _fusible(self) -> bool:
+        """Whether to form A B: not if it is far larger than its factors, or slow to form."""
         outcomes, states = self.likelihood.shape
-        if A is None or B is None or outcomes > 4 * states or outcomes * self.n_actions * states**2 > _FUSING:
-            return []
-        outcomes *= self.objective.entropy
-        shortcuts = []
-        for cost in self._state_costs:
-            rows = np.empty((*A.shape[:-2], outcomes + 1, states), A.dtype)
-            np.add(A[..., :outcomes, :], _TINY, out=rows[..., :-1, :])
-            rows[..., -1, :] = cost
-            product = rows @ B.reshape(*B.shape[:-2], states, -1)
-            shortcuts.append(product.reshape(*product.shape[:-2], -1, states))
-        return shortcuts
+        dense = _matrices(self.likelihood) is not None and _matrices(self.transition) is not None
+        return dense and outcomes <= 4 * states and outcomes * self.n_actions * states**2 <= _FUSING
 
-    def costs(self, q: Array, step: int, successors: Array | None = None) -> Array:
-        """G of each action from each column, as ``[a * m]``, at this step of a plan."""
+    def nodes(self, depth: int) -> int:
+        """The beliefs at which a plan of this many steps chooses an action."""
+        return depth if self.n_actions == 1 else (self.n_actions**depth - 1) // (self.n_actions - 1)
+
+    def reaches(self, depth: int) -> bool:
+        """Whether ``costs`` can score this many steps at once."""
+        if isinstance(self.transition, PerRun) or (self.runs and len(self._state_costs) > 1):
+            return False
+        return self._fusible and self.nodes(depth) * self.width * self.likelihood.shape[1] <= _TREE
+
+    def _paths(self, depth: int) -> list[Array]:
+        """The products of B that lead to each level's nodes: ``[s', (a_last, ..., a_first, s)]``."""
+        paths = [np.eye(self.transition.shape[1], dtype=self.ambiguity.dtype)]
+        while len(paths) < depth:
+            paths.append(self.successors(paths[-1]))
+        return paths
+
+    def _shortcut(self, step: int, depth: int) -> Array:
+        """A B[:, :, a] with the linear cost as a last outcome, so that one product scores every action.
+
+        Its rows are ``(o, a, node)``, over the nodes of the next ``depth`` steps.
+        """
         step = min(step, len(self._state_costs) - 1)
-        # A learner's shortcut lasts one step, so it pays only with about as many columns a run as outcomes.
-        if 2 * q.shape[1] >= self.runs * self.likelihood.shape[0] and self._shortcuts:
-            W = self._shortcuts[step]
+        if (step, depth) not in self._shortcuts:
+            outcomes, states = self.likelihood.shape
+            if depth > 1:
+                levels = [self._shortcut(step + k, 1) @ path for k, path in enumerate(self._paths(depth))]
+                product = np.hstack(levels)
+            else:
+                A, B = _matrices(self.likelihood), _matrices(self.transition)
+                assert A is not None and B is not None
+                outcomes *= self.objective.entropy
+                rows = np.empty((*A.shape[:-2], outcomes + 1, states), A.dtype)
+                np.add(A[..., :outcomes, :], _TINY, out=rows[..., :-1, :])
+                rows[..., -1, :] = self._state_costs[step]
+                product = rows @ B.reshape(*B.shape[:-2], states, -1)
+            self._shortcuts[step, depth] = product.reshape(*product.shape[:-2], -1, states)
+        return self._shortcuts[step, depth]
+
+    def costs(self, q: Array, step: int, successors: Array | None = None, depth: int = 1) -> Array:
+        """G of each action from each column, as ``[a * m]``, at this step of a plan.
+
+        For a ``depth`` that it ``reaches``, G is ``[a * nodes * m]``, with the nodes level by level.
+        """
+        # A learner's shortcut lasts one step. So it is formed for one level, on the beliefs of them all,
+        if depth > 1 and self.runs:
+            paths = np.hstack(self._paths(depth)).reshape(-1, len(q))
+            return self.costs((paths @ q).reshape(len(q), -1), step)
+        # and only with about as many columns a run as outcomes.
+        if self._fusible and 2 * q.shape[1] >= self.runs * self.likelihood.shape[0]:
+            W, outcomes = self._shortcut(step, depth), self.likelihood.shape[0] * self.objective.entropy
             product = PerRun(W).by_run(q) if self.runs else W @ q
-            product = product.reshape(*W.shape[:-2], W.shape[-2] // self.n_actions, -1)
-            G = _sum_p_log_p(product, product.shape[-2] - 1).T.ravel()
+            G = _sum_p_log_p(product.reshape(*W.shape[:-2], outcomes + 1, -1), outcomes).T.ravel()
         else:
             successors = self.successors(q) if successors is None else successors
-            G = _expect(self._state_costs[step], successors)
+            G = _expect(self._state_costs[min(step, len(self._state_costs) - 1)], successors)
             if self.objective.entropy:
                 G += self._negative_outcome_entropy(successors)
         if self.transition_novelty:
@@ -200,5 +234,5 @@ class Dynamics:
         if self.likelihood_novelty is not None:
             novelty += _expect(self.likelihood_novelty, predicted)
         if self.transition_novelty:
-            novelty += (self.transition_novelty @ q)[actions, np.arange(len(actions))]
+            novelty += _expect(self.transition_novelty.matrices[np.arange(len(actions)), actions], q)
         return novelty

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -37,45 +38,58 @@ class Dirichlet:
     ) -> None:
         self.counts = np.repeat(counts[None], runs, axis=0)
         self.mean = np.repeat(normalise(counts, axis=0).astype(dtype)[None], runs, axis=0)
-        functions: list[Callable[[Array], Array]] = [np.asarray, *tracked]
-        self._sums = {f: np.repeat(f(counts).sum(axis=0)[None], runs, axis=0) for f in functions}
-        self._totals = self._sums[np.asarray]
-        self._runs = np.arange(runs)
+        self._totals = np.repeat(counts.sum(axis=0)[None], runs, axis=0)
+        self._values = {f: np.repeat(f(counts)[None], runs, axis=0) for f in tracked}
+        self._sums = {f: np.repeat(f(counts).sum(axis=0)[None], runs, axis=0) for f in tracked}
+        self._width = self._totals[0].size
         #: I(outcome; θ) of each column, if ``_gain`` is tracked.
         self.novelty = np.zeros_like(self._totals, dtype)
-        self._refresh_novelty(0)
+        self._refresh(np.arange(self._width))
         self.novelty[1:] = self.novelty[0]
 
     def add_row(self, outcomes: Array, amounts: Array) -> None:
         """Add ``amounts[n, *conditions]`` at each run's outcome."""
-        before = self.counts[self._runs, outcomes]
-        self.counts[self._runs, outcomes] = after = before + amounts
-        for f, sums in self._sums.items():
-            sums += f(after) - f(before)
-        np.einsum("no...,n...->no...", self.counts, 1 / self._totals, out=self.mean, casting="same_kind")
-        self._refresh_novelty(...)
+        columns = np.flatnonzero(amounts > 0)
+        self._add(columns, outcomes[columns // self._width], amounts.take(columns))
+        self._refresh(columns)
 
-    def add_columns(self, amounts: Array, *columns: Array) -> None:
-        """Add ``amounts[k, outcome]`` to distinct columns, each given by its run and its conditions."""
-        cells: tuple[Any, ...] = (columns[0], slice(None), *columns[1:])
-        self.counts[cells] = after = self.counts[cells] + amounts
-        for f, sums in self._sums.items():
-            sums[columns] = np.einsum("ko->k", f(after))
-        self.mean[cells] = after / self._totals[columns][:, None]
-        self._refresh_novelty(columns)
+    def add_columns(self, columns: Array, amounts: Array) -> None:
+        """Add ``amounts[k, outcome]`` to distinct ``columns``, which are flat indices of run and conditions."""
+        cells = np.flatnonzero(amounts > 0)
+        k, outcomes = np.divmod(cells, amounts.shape[1])
+        self._add(columns[k], outcomes, amounts.take(cells))
+        self._refresh(columns)
+
+    def _add(self, columns: Array, outcomes: Array, amounts: Array) -> None:
+        cells = columns + (columns // self._width * (self.counts.shape[1] - 1) + outcomes) * self._width
+        self.counts.reshape(-1)[cells] = counts = self.counts.take(cells) + amounts
+        np.add.at(self._totals.reshape(-1), columns, amounts.astype(float))
+        for f, values in self._values.items():
+            after = f(counts)
+            np.add.at(self._sums[f].reshape(-1), columns, after - values.take(cells))
+            values.reshape(-1)[cells] = after
+
+    def _refresh(self, columns: Array) -> None:
+        """Renormalise these columns, and set their I(outcome; θ) = (sum_o g(a_o) - g(a_0)) / a_0.
+
+        That is H(E θ) - E H(θ), the expected KL divergence from the present counts to the next. It lies in
+        [0, ln outcomes].
+        """
+        totals = self._totals.take(columns)
+        if 4 * len(columns) > self._totals.size:  # one pass over everything is then faster than indexing
+            np.divide(self.counts, self._totals[:, None], out=self.mean, casting="same_kind")
+        else:
+            shape = (*self.counts.shape[:2], -1)
+            runs, conditions = np.divmod(columns, self._width)
+            counts = self.counts.reshape(shape)[runs, :, conditions]
+            self.mean.reshape(shape)[runs, :, conditions] = counts / totals[:, None]
+        if _gain in self._sums:
+            novelty = (self._sums[_gain].take(columns) - _gain(totals)) / totals
+            self.novelty.reshape(-1)[columns] = np.maximum(novelty, 0)
 
     def entropy(self) -> Array:
         """H(E θ) = (a_0 ln a_0 - sum_o a_o ln a_o) / a_0 for each column, whose total is a_0."""
         return ((_x_log_x(self._totals) - self._sums[_x_log_x]) / self._totals).astype(self.mean.dtype)
-
-    def _refresh_novelty(self, columns: Any) -> None:
-        """I(outcome; θ) = H(E θ) - E H(θ) = (sum_o g(a_o) - g(a_0)) / a_0 for each column.
-
-        It is the expected KL divergence from the present counts to the next, and lies in [0, ln outcomes].
-        """
-        if _gain in self._sums:
-            totals = self._totals[columns]
-            self.novelty[columns] = np.maximum((self._sums[_gain][columns] - _gain(totals)) / totals, 0)
 
 
 class Learner:
@@ -114,7 +128,7 @@ class Learner:
         model = self.model
         assert isinstance(dynamics.transition, PerRun)
         B = dynamics.transition.matrices.reshape(len(actions), model.n_states, -1, model.n_states)
-        run, state = np.nonzero(before)
+        run, state = np.divmod(np.flatnonzero(before > 0), model.n_states)
         pairs = B[run, :, actions[run], state] * before[run, state, None]
         pairs *= (posterior / np.maximum(prior, np.finfo(prior.dtype).tiny))[run]
         controls = np.unravel_index(actions[run], model.num_controls)
@@ -129,12 +143,12 @@ class Learner:
             amounts = model.marginal(pairs, f)[order]
             if len(starts) < len(places):  # joint states that agree on this factor's parents share a column
                 amounts = np.add.reduceat(amounts, starts)
-            table.add_columns(self.rate * amounts, *np.unravel_index(places[order[starts]], shape))
+            table.add_columns(places[order[starts]], self.rate * amounts)
 
     def start(self, initial: Array) -> None:
         """d[s] += rate q(s), from the smoothed posterior ``initial[n, s]`` of an episode's first state."""
         for f, table in enumerate(self.D):
-            table.add_columns(self.rate * self.model.marginal(initial, f), np.arange(len(initial)))
+            table.add_columns(np.arange(len(initial)), self.rate * self.model.marginal(initial, f))
 
     def prior(self) -> Array:
         """The expected D of each run: ``[n, s]``."""
@@ -158,14 +172,14 @@ class Learner:
             if self.curious:
                 novelties = map(model.over_states, (t.novelty for t in self.B), model.B_dependencies)
                 controls = model.controls(np.arange(model.n_actions)).T
-                by_action = [novelty[:, u] for novelty, u in zip(novelties, controls, strict=True)]
-                changes["transition_novelty"] = PerRun(np.sum(by_action, axis=0))
+                by_action = [novelty.take(u, axis=1) for novelty, u in zip(novelties, controls, strict=True)]
+                changes["transition_novelty"] = PerRun(reduce(np.add, by_action))
         return replace(dynamics, **changes) if changes else dynamics
 
     def counts(self) -> dict[str, list[Array]]:
-        """The counts with the axes of the model's own tensors, then the runs."""
+        """The counts of each run, with the axes of the model's own tensors."""
         return {
-            "A": [np.moveaxis(table.counts, 0, -1) for table in self.A],
-            "B": [np.moveaxis(table.counts, (2, 0), (-2, -1)) for table in self.B],
-            "D": [table.counts.T for table in self.D],
+            "A": [table.counts for table in self.A],
+            "B": [np.moveaxis(table.counts, 2, -1) for table in self.B],
+            "D": [table.counts for table in self.D],
         }

@@ -147,7 +147,12 @@ def transition_operator(model: Model, dtype: DTypeLike) -> Operator:
     )
 
 
+def chosen(successors: Array, actions: Array) -> Array:
+    """The columns of ``successors[s, a * n]`` that each run's action leads to."""
+    runs = len(actions)
+    return successors.take(actions * runs + np.arange(runs), axis=1)
+
+
 def apply_chosen(transition: Operator, q: Array, actions: Array) -> Array:
     """q'[:, j] = B[:, :, actions[j]] q[:, j]."""
-    runs = len(actions)
-    return (transition @ q).reshape(len(q), -1).take(actions * runs + np.arange(runs), axis=1)
+    return chosen((transition @ q).reshape(len(q), -1), actions)

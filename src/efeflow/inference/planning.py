@@ -4,7 +4,7 @@ Policies that start alike share their predictions, so each level of the policy t
 """
 
 from functools import lru_cache, partial
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,6 +21,8 @@ from efeflow.model.validation import Array, as_beliefs, as_count, as_distributio
 
 #: Entries that one product should make: about what stays in a core's own cache.
 CHUNK = 2**17
+#: A product that scores several steps may be this much larger: few long calls let threads overlap.
+_LONGER = 8
 #: Fewer columns than this cannot repay the reading of a large matrix.
 _LEAST_COLUMNS = 64
 #: Multiplications below which a second thread costs more than it saves, and how many a logarithm is worth.
@@ -55,28 +57,38 @@ def chunks(columns: int, width: int) -> list[slice]:
     return [slice(k * columns // count, (k + 1) * columns // count) for k in range(count)]
 
 
-def policy_costs(dynamics: Dynamics, q: Array, horizon: int, threads: int = 1) -> Array:
-    """G of every policy from each column of ``q[s, m]``, as ``[(a_last, ..., a_first), m]``."""
+def policy_costs(
+    dynamics: Dynamics, q: Array, horizon: int, threads: int = 1, successors: Array | None = None
+) -> Array:
+    """G of every policy from each column of ``q[s, m]``, as ``[(a_last, ..., a_first), m]``.
 
-    def descend(step: int, threads: int, job: tuple[Array, Array | None]) -> Array:
+    A caller who has the ``successors`` of q may pass them.
+    """
+
+    def descend(step: int, threads: int, job: tuple[Array, Any], successors: Array | None = None) -> Array:
         q, so_far = job
+        columns, left = q.shape[1], horizon - step
+        depth = left if left > 1 and dynamics.reaches(left) else 1
+        width = dynamics.width if depth == 1 else max(1, dynamics.width * dynamics.nodes(depth) // _LONGER)
         # Learners come in blocks that are small already, and a chunk would have to hold all their runs.
-        pieces = chunks(q.shape[1], dynamics.width) if dynamics.runs < 2 else []
+        pieces = chunks(columns, width) if dynamics.runs < 2 else []
         if len(pieces) > 1:
             jobs = [(q[:, piece], None if so_far is None else so_far[piece]) for piece in pieces]
             return np.concatenate(spread(partial(descend, step, 1), jobs, threads), axis=1)
-        successors = dynamics.successors(q) if step + 1 < horizon else None
-        G = dynamics.costs(q, step, successors).reshape(-1, q.shape[1])
-        if so_far is not None:
-            G += so_far
-        if successors is None:
-            return G
-        return descend(step + 1, threads, (successors, G.ravel())).reshape(-1, q.shape[1])
+        if depth < left and successors is None:
+            successors = dynamics.successors(q)
+        costs = dynamics.costs(q, step, successors, depth).reshape(dynamics.n_actions, -1)
+        for level in range(depth):
+            G = costs[:, dynamics.nodes(level) * columns : dynamics.nodes(level + 1) * columns]
+            so_far = (G if so_far is None else G + so_far).ravel()
+        if successors is not None and depth < left:
+            so_far = descend(step + 1, threads, (successors, so_far))
+        return so_far.reshape(-1, columns)
 
     large = (
         q.shape[1] * dynamics.n_actions ** (horizon - 1) * dynamics.width * (len(q) + _LOGARITHM) > _PARALLEL
     )
-    return descend(0, threads if large else 1, (q, None))
+    return descend(0, threads if large else 1, (q, None), successors)
 
 
 @lru_cache(maxsize=8)

@@ -12,16 +12,17 @@ from efeflow.settings.agent import AgentSettings
 
 _DEFAULT_HORIZON = 2
 #: An entry of a learned tensor takes about as long as this many entries of a plan.
-_LEARNING = 10
+_LEARNING = 3
 
 
 class PlanSize(NamedTuple):
-    """For one decision of one agent: memory in float64, and ``work``, the array entries that it computes."""
+    """For one decision of one agent: memory in float64, and the array entries that it computes."""
 
     horizon: int
     policies: int
     bytes: int
-    work: int
+    planning: int
+    learning: int
 
 
 def habit_steps(model: Model) -> int:
@@ -46,7 +47,7 @@ def plan_size(model: Model, settings: AgentSettings | None = None) -> PlanSize:
     model = model.with_noise(settings.observation_noise, settings.transition_noise)
     horizon = planning_horizon(model, settings)
     policies = check_horizon(model, horizon)
-    work = policies
+    planning, learning = policies, 0
     entries = 4 * policies
     for part in (part.model for part in independent_parts(model)):
         states, actions = part.n_states, part.n_actions
@@ -64,6 +65,7 @@ def plan_size(model: Model, settings: AgentSettings | None = None) -> PlanSize:
         check_size(learned, MAX_ENTRIES // 4, "entries in the learned joint A and B", "learn a smaller model")
         width = actions * (states + outcomes)
         tensors = sum(table.size for table in (*part.likelihoods, *part.transitions))
-        work += nodes * width + _LEARNING * learned
+        planning += nodes * width
+        learning += _LEARNING * learned
         entries += 4 * (tensors + learned) + 3 * min(nodes, horizon * chunk_columns(width)) * width
-    return PlanSize(horizon, policies, 8 * entries, work)
+    return PlanSize(horizon, policies, 8 * entries, planning, learning)

@@ -15,7 +15,7 @@ from efeflow.model.categorical import Model
 from efeflow.model.validation import Array, as_count
 from efeflow.settings.agent import AgentSettings
 from efeflow.simulation.population import Blueprint, Population, StepTerms
-from efeflow.simulation.streams import agent_stream
+from efeflow.simulation.streams import AGENT, Uniforms
 
 
 def _settings(base: AgentSettings | None, options: dict[str, Any]) -> AgentSettings:
@@ -51,7 +51,7 @@ class Agent:
         self.settings = _settings(settings, options)
         self._blueprint = Blueprint(model, self.settings)
         self._population = Population(self._blueprint, runs=1)
-        self._rng = agent_stream(as_count(seed, "seed", least=0))
+        self._uniforms = Uniforms([as_count(seed, "seed", least=0)], AGENT)
 
     def act(self, observation: ArrayLike, *, action: int | None = None) -> int:
         """Update on an outcome index for each modality, plan, and return a joint action.
@@ -71,7 +71,7 @@ class Agent:
                 ) from error
             G = population.costs(cores)
             probabilities = self._blueprint.action_probabilities(G)
-            drawn = sample(probabilities, self._rng.random(1), axis=0)
+            drawn = sample(probabilities, next(self._uniforms), axis=0)
             chosen = drawn if forced is None else forced
             self.terms = StepTerms(*np.ravel(population.advance(chosen)).tolist())
         self.efe, self.action_probabilities = G[:, 0], probabilities[:, 0]
@@ -94,9 +94,7 @@ class Agent:
     @property
     def counts(self) -> dict[str, list[Array]]:
         """The Dirichlet counts of each learned tensor, by modality or factor."""
-        return {
-            name: [x[..., 0].copy() for x in tables] for name, tables in self._population.counts().items()
-        }
+        return {name: [x[0].copy() for x in tables] for name, tables in self._population.counts().items()}
 
     @property
     def model(self) -> Model:

@@ -1,10 +1,9 @@
 """The closed loop: many seeds of one agent in one world.
 
-Seeds run in blocks whose width does not depend on the seeds, and a seed always takes the same lane.
+A seed always takes the same lane of a block of the same width, however many lanes that leaves spare.
 So its arithmetic is the same whichever seeds, and however many threads, run beside it.
 """
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -20,30 +19,38 @@ from efeflow.model.limits import MAX_ENTRIES, check_size
 from efeflow.model.validation import Array, as_count
 from efeflow.settings.agent import AgentSettings
 from efeflow.simulation.population import Blueprint, Population
-from efeflow.simulation.streams import streams
+from efeflow.simulation.streams import AGENT, Uniforms
 from efeflow.simulation.trajectories import Recorder, Trajectories, trajectory_bytes
 from efeflow.simulation.worlds import ModelWorlds, Sampler, UserWorlds, World, check_world
 
 #: Array entries that one step of a block should compute: enough to hide the cost of calling numpy.
 _BLOCK_WORK = 2**21
+#: With fewer entries in a block's plans, numpy's calls are so short that threads only queue for the GIL.
+_OVERLAP = 2**18
 #: Round numbers of seeds fill these, and unlike powers of two they do not make rows collide in the cache.
-_WIDTHS = (500, 250, 100, 50, 30, 10, 5, 2, 1)
+_WIDTHS = (500, 250, 100, 60, 30, 10, 5, 2, 1)
+#: Most studies use only the seeds below this, so those have a block that they can fill.
+_FIRST_SEEDS = 60
 
 
 def _width(blueprint: Blueprint, steps: int) -> int:
     # To learn D, every lane keeps the beliefs of a whole episode.
     kept = steps * sum(part.model.n_states for part in blueprint.parts) * ("D" in blueprint.settings.learn)
-    return next((n for n in _WIDTHS if n * max(blueprint.size.work, kept // 8) <= _BLOCK_WORK), 1)
+    work = max(blueprint.size.planning + blueprint.size.learning, kept // 8)
+    return next((n for n in _WIDTHS if n * work <= _BLOCK_WORK), 1)
 
 
-def _blocks(seeds: list[int], width: int) -> list[list[int]]:
-    """Positions in ``seeds``, grouped so that no two in a block have the same lane, seed mod width."""
-    taken: Counter[int] = Counter()
-    blocks: dict[int, list[int]] = {}
+def _blocks(seeds: list[int], widest: int) -> list[tuple[int, list[int]]]:
+    """Each block's width and its positions in ``seeds``. No two of these have one lane, seed mod width."""
+    taken: dict[tuple[int, int], int] = {}
+    blocks: dict[tuple[int, int], list[int]] = {}
+    narrow = min(widest, _FIRST_SEEDS)
     for position, seed in enumerate(seeds):
-        blocks.setdefault(taken[seed % width], []).append(position)
-        taken[seed % width] += 1
-    return list(blocks.values())
+        width = narrow if seed < _FIRST_SEEDS else widest
+        lane = width, seed % width
+        taken[lane] = turn = taken.get(lane, 0) + 1
+        blocks.setdefault((width, turn), []).append(position)
+    return [(width, blocks[width, turn]) for width, turn in sorted(blocks, reverse=True)]
 
 
 def _index(places: list[int]) -> Array | slice:
@@ -53,14 +60,19 @@ def _index(places: list[int]) -> Array | slice:
 
 
 def _steps(
-    agents: Population, worlds: ModelWorlds | UserWorlds, seeds: list[int], choices: Array, threads: int
+    agents: Population,
+    worlds: ModelWorlds | UserWorlds,
+    seeds: list[int],
+    choices: Uniforms,
+    steps: int,
+    threads: int,
 ) -> Iterator[dict[str, Any]]:
     """One episode: each step's fields, for every lane. Spare lanes repeat the first seed."""
     lanes = np.array([seed % agents.runs for seed in seeds])
     owners = np.zeros(agents.runs, np.intp)
     owners[lanes] = range(len(seeds))
-    states, seen = worlds.reset(len(choices))
-    for step, uniforms in enumerate(choices):
+    states, seen = worlds.reset()
+    for step in range(steps):
         observations, predicted = seen.take(owners, axis=1), agents.predictions()
         try:
             surprise = agents.observe(observations)
@@ -72,7 +84,7 @@ def _steps(
             ) from error
         beliefs = agents.marginals()
         actions = sample(
-            agents.blueprint.action_probabilities(agents.costs(threads)), uniforms[owners], axis=0
+            agents.blueprint.action_probabilities(agents.costs(threads)), next(choices)[owners], axis=0
         )
         yield agents.advance(actions)._asdict() | {
             "states": None if states is None else states.take(owners, axis=1),
@@ -82,7 +94,7 @@ def _steps(
             "predicted": predicted,
             "surprise": surprise,
         }
-        if step + 1 < len(choices):
+        if step + 1 < steps:
             states, seen = worlds.step(actions[lanes])
     agents.reset()
 
@@ -126,21 +138,24 @@ def simulate(
         threads = cores if threads is None else as_count(threads, "threads")
         blueprint = Blueprint(model, settings, dtype)
         sampler = Sampler(world) if isinstance(world, Model) else None
-        width = _width(blueprint, steps)
-        blocks = _blocks(chosen, width)
-        side_by_side = min(threads, len(blocks)) if sampler else 1  # a user's class need not be thread-safe
+        blocks = _blocks(chosen, _width(blueprint, steps))
+        # A user's class need not be thread-safe.
+        overlap = sampler and blocks[0][0] * blueprint.size.planning > _OVERLAP
+        side_by_side = min(threads, len(blocks)) if overlap else 1
         recorder = Recorder(len(chosen), episodes, steps)
 
-        def run(block: list[int]) -> None:
+        def run(job: tuple[int, list[int]]) -> None:
+            width, block = job
             own = [chosen[position] for position in block]
             places = _index([seed % width for seed in own]), _index(block)
             agents = Population(blueprint, width)
-            choices, generators = streams(own, episodes * steps)
-            worlds = ModelWorlds(sampler, generators) if sampler else UserWorlds(world, model, generators)
-            for episode, uniforms in enumerate(np.split(choices.T, episodes)):
-                for step, fields in enumerate(_steps(agents, worlds, own, uniforms, threads // side_by_side)):
+            choices = Uniforms(own, AGENT)
+            worlds = ModelWorlds(sampler, own) if sampler else UserWorlds(world, model, own)
+            for episode in range(episodes):
+                record = _steps(agents, worlds, own, choices, steps, threads // side_by_side)
+                for step, fields in enumerate(record):
                     recorder.write(fields, (episode, step), *places)
-            recorder.write(agents.counts(), (), *places)
+            recorder.keep_counts(agents.counts(), *places)
 
         spread(run, blocks, side_by_side)
     return recorder.finish()

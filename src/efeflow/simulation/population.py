@@ -1,5 +1,6 @@
 """Many runs of one agent, stepped together. Runs lie along the last axis of every array."""
 
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from efeflow.inference.beliefs import ImpossibleEvidence
 from efeflow.inference.dynamics import OBJECTIVES, Dynamics
 from efeflow.inference.learning import Learner
 from efeflow.inference.maths import log, normalise
-from efeflow.inference.operators import apply_chosen
+from efeflow.inference.operators import chosen
 from efeflow.inference.planning import policy_costs, policy_order
 from efeflow.inference.sizes import habit_steps, plan_size
 from efeflow.inference.smoothing import smooth
@@ -60,7 +61,8 @@ class Blueprint:
             tied = best + 32 * np.finfo(G.dtype).eps * (self.size.horizon + np.abs(best)) >= G
             logits = np.where(tied, 0, -np.inf)
         else:
-            logits = (G.min(axis=0) - G) * self.settings.precision
+            logits = G.min(axis=0) - G
+            logits *= self.settings.precision
         if habits is not None:
             logits += habits
             logits -= logits.max(axis=0)
@@ -131,9 +133,10 @@ class _Filter:
             self.filtered, self.actions = [], []
         self.filtered.append(posterior)
         self.q = posterior
+        self.successors = self.dynamics.successors(posterior)
 
     def advance(self, actions: Array) -> Array:
-        before, self.q = self.q, apply_chosen(self.dynamics.transition, self.q, actions)
+        before, self.q = self.q, chosen(self.successors, actions)
         self.actions.append(actions)
         return np.array([*self.dynamics.terms(self.q), self.dynamics.novelty(before, actions, self.q)])
 
@@ -169,7 +172,7 @@ class Population:
         return self._gather("factors", marginals)
 
     def counts(self) -> dict[str, list[Array]]:
-        """The Dirichlet counts ``[..., n]`` of each learned tensor."""
+        """The Dirichlet counts ``[n, ...]`` of each learned tensor."""
         counts = [f.learner.counts() for f in self.filters]
         return {
             name: self._gather("modalities" if name == "A" else "factors", [part[name] for part in counts])
@@ -192,15 +195,15 @@ class Population:
     def costs(self, threads: int = 1) -> Array:
         """G ``[policies, n]``; after a tree search, G of each first action."""
         settings, horizon = self.blueprint.settings, self.blueprint.size.horizon
-        total: Any = 0
+        parts = []
         for f, order in zip(self.filters, self.blueprint.orders, strict=True):
             if settings.planner == "sophisticated":
                 G = action_costs(f.dynamics, f.q, horizon, settings)
             else:
-                G = policy_costs(f.dynamics, f.q, horizon, threads)
-            total = total + G.take(order, axis=0)
-        return total
+                G = policy_costs(f.dynamics, f.q, horizon, threads, f.successors)
+            parts.append(G.take(order, axis=0))
+        return reduce(np.add, parts)
 
     def advance(self, actions: Array) -> StepTerms:
         """Predict the states that follow ``actions[n]``, and return that step's terms."""
-        return StepTerms(*np.sum([f.advance(f.part.actions[actions]) for f in self.filters], axis=0))
+        return StepTerms(*reduce(np.add, (f.advance(f.part.actions[actions]) for f in self.filters)))

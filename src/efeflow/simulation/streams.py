@@ -1,25 +1,38 @@
 """A seed's random numbers. The world's do not depend on the agent, so all agents meet the same luck."""
 
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 
 from efeflow.model.validation import Array
 
-#: The distance of ``PCG64.jumped``, which itself takes longer than seeding does.
-_JUMP = 0x9E3779B97F4A7C15F39CC0605CEDC835
+#: Whose numbers they are.
+AGENT, MODEL_WORLD, USER_WORLD = range(3)
+#: Seeding a generator takes as long as a dozen steps of a run, so this many seeds take turns at one.
+_SHARING = 50
+_AHEAD = 64
 
 
-def agent_stream(seed: int | None) -> np.random.Generator:
-    """One uniform from this stream decides each action."""
-    return np.random.Generator(np.random.PCG64(seed))
+def generator(seed: int, purpose: int) -> np.random.Generator:
+    """An independent stream for each seed and purpose."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(purpose,)))
 
 
-def streams(seeds: Sequence[int], decisions: int) -> tuple[Array, list[np.random.Generator]]:
-    """Each seed's uniforms ``[n, decisions]`` for its agent, and its world's generator, a jump further on."""
-    generators = [agent_stream(seed) for seed in seeds]
-    uniforms = np.empty((len(seeds), decisions))
-    for rng, row in zip(generators, uniforms, strict=True):
-        rng.random(out=row)
-        rng.bit_generator.advance(_JUMP - decisions)  # type: ignore[attr-defined]
-    return uniforms, generators
+class Uniforms:
+    """An endless iterator of uniforms ``[n]``. A seed's do not depend on the seeds beside it."""
+
+    def __init__(self, seeds: Sequence[int], purpose: int) -> None:
+        groups = {group: k for k, group in enumerate(dict.fromkeys(seed // _SHARING for seed in seeds))}
+        self._generators = [generator(group, purpose) for group in groups]
+        self._columns = np.array([groups[seed // _SHARING] * _SHARING + seed % _SHARING for seed in seeds])
+        self._rows: list[Array] = []
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Array:
+        if not self._rows:
+            drawn = np.hstack([rng.random((_AHEAD, _SHARING)) for rng in self._generators])
+            self._rows = list(drawn.take(self._columns, axis=1))[::-1]
+        return self._rows.pop()

@@ -44,26 +44,33 @@ class Recorder:
     def __init__(self, seeds: int, episodes: int, steps: int) -> None:
         self._seeds, self._time = seeds, (episodes, steps)
         self._arrays: dict[tuple[str, int], Array] = {}
+        self._counts: dict[str, list[Array]] = {}
 
     def write(
-        self, fields: Mapping[str, Any], time: tuple[int, ...], lanes: Array | slice, seeds: Array | slice
+        self, fields: Mapping[str, Any], time: tuple[int, int], lanes: Array | slice, seeds: Array | slice
     ) -> None:
-        """Keep the ``lanes`` of each field as ``seeds``, at a ``time`` (episode, step), or () for counts."""
+        """Keep the ``lanes`` of each field as ``seeds``, at a ``time`` (episode, step)."""
         for name, values in fields.items():
             for k, value in enumerate(values if isinstance(values, list) else [values]):
                 if value is not None:
                     if (name, k) not in self._arrays:
-                        shape = (*self._time[: len(time)], *value.shape[:-1], self._seeds)
+                        shape = (*self._time, *value.shape[:-1], self._seeds)
                         self._arrays.setdefault((name, k), np.empty(shape, value.dtype))
                     self._arrays[name, k][time][..., seeds] = value[..., lanes]
+
+    def keep_counts(
+        self, counts: Mapping[str, list[Array]], lanes: Array | slice, seeds: Array | slice
+    ) -> None:
+        """Keep the ``lanes`` of each tensor's counts ``[n, ...]`` as ``seeds``."""
+        for name, tables in counts.items():
+            empty = [np.empty_like(table, shape=(self._seeds, *table.shape[1:])) for table in tables]
+            for kept, table in zip(self._counts.setdefault(name, empty), tables, strict=True):
+                kept[seeds] = table[lanes]
 
     def finish(self) -> Trajectories:
         found: dict[str, list[Array]] = {}
         for name, k in sorted(self._arrays):
             found.setdefault(name, []).append(np.moveaxis(self._arrays[name, k], -1, 0))
-        fields: dict[str, Any] = {
-            "states": None,
-            "counts": {name: found.pop(name) for name in "ABD" if name in found},
-        }
+        fields: dict[str, Any] = {"states": None, "counts": dict(sorted(self._counts.items()))}
         fields |= {name: x if name in ("beliefs", "predicted") else x[0] for name, x in found.items()}
         return Trajectories(**fields)

@@ -10,6 +10,7 @@ from efeflow.inference.beliefs import as_observations
 from efeflow.inference.maths import thresholds
 from efeflow.model.categorical import Model
 from efeflow.model.validation import Array, as_indices, as_numbers
+from efeflow.simulation.streams import MODEL_WORLD, USER_WORLD, Uniforms, generator
 
 
 class World(Protocol):
@@ -44,17 +45,13 @@ class Sampler:
 
 
 class ModelWorlds:
-    """A run of a model for each generator. Each step takes a uniform for each factor, then each modality."""
+    """A run of a model for each seed. Each step takes a uniform for each factor, then each modality."""
 
-    def __init__(self, sampler: Sampler, generators: Sequence[np.random.Generator]) -> None:
-        self.sampler, self.generators = sampler, generators
+    def __init__(self, sampler: Sampler, seeds: Sequence[int]) -> None:
+        self.sampler, self._uniforms = sampler, Uniforms(seeds, MODEL_WORLD)
 
-    def reset(self, steps: int) -> tuple[Array, Array]:
+    def reset(self) -> tuple[Array, Array]:
         """The first states ``[factors, n]`` and observations ``[modalities, n]`` of an episode."""
-        luck = np.empty((len(self.generators), steps, len(self.sampler.D) + len(self.sampler.A)))
-        for rng, uniforms in zip(self.generators, luck, strict=True):
-            rng.random(out=uniforms)
-        self._uniforms = (np.ascontiguousarray(u) for step in luck.transpose(1, 2, 0) for u in step)
         return self._enter([self._draw(limits, []) for limits in self.sampler.D])
 
     def step(self, actions: Array) -> tuple[Array, Array]:
@@ -73,17 +70,17 @@ class ModelWorlds:
 
 
 class UserWorlds:
-    """An instance of a user's class for each generator, with what it returns checked against ``model``."""
+    """An instance of a user's class for each seed, with what it returns checked against ``model``."""
 
-    def __init__(self, make: Any, model: Model, generators: Sequence[np.random.Generator]) -> None:
-        self.model, self.generators = model, generators
+    def __init__(self, make: Any, model: Model, seeds: Sequence[int]) -> None:
+        self.model, self.generators = model, [generator(seed, USER_WORLD) for seed in seeds]
         self.name = getattr(make, "__name__", "the world")
         self._state_sizes: set[int] = set()
-        self.worlds: list[World] = [make() for _ in generators]
+        self.worlds: list[World] = [make() for _ in seeds]
         if not all(callable(getattr(self.worlds[0], method, None)) for method in ("reset", "step")):
             raise InputError(f"{self.name} needs the methods reset(rng) and step(action)")
 
-    def reset(self, steps: int) -> tuple[Array | None, Array]:
+    def reset(self) -> tuple[Array | None, Array]:
         return self._read([world.reset(rng) for world, rng in zip(self.worlds, self.generators, strict=True)])
 
     def step(self, actions: Array) -> tuple[Array | None, Array]:
