@@ -92,6 +92,8 @@ class Dynamics:
     likelihood_novelty: Array | None = None
     #: What taking each action in each state would teach about B: ``[n, a, s]``.
     transition_novelty: PerRun | None = None
+    #: Products of a B that is not learned, by depth. They outlast changes of A.
+    trees: dict[int, Array] = field(default_factory=dict)
     _shortcuts: dict[tuple[int, int], Array] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -149,6 +151,11 @@ class Dynamics:
         return [shared - utility * self.objective.utility for utility in self.utility.swapaxes(-2, 0)]
 
     @cached_property
+    def _outcomes(self) -> int:
+        """The outcomes whose entropy counts."""
+        return self.likelihood.shape[0] * self.objective.entropy
+
+    @cached_property
     def _fusible(self) -> bool:
         """Whether to form A B: not if it is far larger than its factors, or slow to form."""
         outcomes, states = self.likelihood.shape
@@ -160,57 +167,59 @@ class Dynamics:
         return depth if self.n_actions == 1 else (self.n_actions**depth - 1) // (self.n_actions - 1)
 
     def reaches(self, depth: int) -> bool:
-        """Whether ``costs`` can score this many steps at once."""
-        if isinstance(self.transition, PerRun) or (self.runs and len(self._state_costs) > 1):
-            return False
-        return self._fusible and self.nodes(depth) * self.width * self.likelihood.shape[1] <= _TREE
+        """Whether ``tree_costs`` can score this many steps at once."""
+        fixed = isinstance(self.transition, np.ndarray) and len(self._state_costs) == 1
+        return fixed and self._fusible and self.nodes(depth) * self.width * self.likelihood.shape[1] <= _TREE
 
-    def _paths(self, depth: int) -> list[Array]:
-        """The products of B that lead to each level's nodes: ``[s', (a_last, ..., a_first, s)]``."""
-        paths = [np.eye(self.transition.shape[1], dtype=self.ambiguity.dtype)]
-        while len(paths) < depth:
-            paths.append(self.successors(paths[-1]))
-        return paths
+    def _tree(self, depth: int) -> Array:
+        """The product of B along each path of up to ``depth`` actions: ``[s', (a, node, s)]``."""
+        if depth not in self.trees:
+            levels = [np.eye(self.transition.shape[1], dtype=self.ambiguity.dtype)]
+            while len(levels) < depth:
+                levels.append(self.successors(levels[-1]))
+            self.trees[depth] = self.successors(np.hstack(levels))
+        return self.trees[depth]
 
-    def _shortcut(self, step: int, depth: int) -> Array:
-        """A B[:, :, a] with the linear cost as a last outcome, so that one product scores every action.
+    def _readout(self, step: int) -> Array:
+        """The rows of A, if their entropy counts, and the linear cost as a last row."""
+        A = _matrices(self.likelihood)
+        assert A is not None
+        rows = np.empty((*A.shape[:-2], self._outcomes + 1, A.shape[-1]), A.dtype)
+        np.add(A[..., : self._outcomes, :], _TINY, out=rows[..., :-1, :])
+        rows[..., -1, :] = self._state_costs[step]
+        return rows
 
-        Its rows are ``(o, a, node)``, over the nodes of the next ``depth`` steps.
-        """
-        step = min(step, len(self._state_costs) - 1)
+    def _fused_costs(self, q: Array, step: int, depth: int) -> Array:
+        """G by one product with A B, which is kept."""
         if (step, depth) not in self._shortcuts:
-            outcomes, states = self.likelihood.shape
-            if depth > 1:
-                levels = [self._shortcut(step + k, 1) @ path for k, path in enumerate(self._paths(depth))]
-                product = np.hstack(levels)
-            else:
-                A, B = _matrices(self.likelihood), _matrices(self.transition)
-                assert A is not None and B is not None
-                outcomes *= self.objective.entropy
-                rows = np.empty((*A.shape[:-2], outcomes + 1, states), A.dtype)
-                np.add(A[..., :outcomes, :], _TINY, out=rows[..., :-1, :])
-                rows[..., -1, :] = self._state_costs[step]
-                product = rows @ B.reshape(*B.shape[:-2], states, -1)
-            self._shortcuts[step, depth] = product.reshape(*product.shape[:-2], -1, states)
-        return self._shortcuts[step, depth]
+            B = self._tree(depth) if depth > 1 else _matrices(self.transition)
+            assert B is not None
+            product = self._readout(step) @ B.reshape(*B.shape[:-2], len(q), -1)
+            self._shortcuts[step, depth] = product.reshape(*product.shape[:-2], -1, len(q))
+        W = self._shortcuts[step, depth]
+        product = PerRun(W).by_run(q) if self.runs else W @ q
+        return _sum_p_log_p(product.reshape(*W.shape[:-2], self._outcomes + 1, -1), self._outcomes).T.ravel()
 
-    def costs(self, q: Array, step: int, successors: Array | None = None, depth: int = 1) -> Array:
-        """G of each action from each column, as ``[a * m]``, at this step of a plan.
+    def tree_costs(self, q: Array, depth: int) -> Array:
+        """G of each action at each node of the next steps: ``[a * nodes * m]``, the nodes level by level."""
+        if not self.runs:
+            return self._fused_costs(q, 0, depth)
+        # A learner's A lasts one step, which cannot repay its product with the tree.
+        predicted = q.T @ self._tree(depth).reshape(-1, len(q)).T
+        predicted = predicted.reshape(-1, self.runs, len(q), predicted.shape[1] // len(q))
+        rows = self._readout(0)
+        G = _sum_p_log_p(rows[:, :-1] @ predicted, self._outcomes) + (rows[:, -1:] @ predicted)[:, :, 0]
+        return G.reshape(q.shape[1], -1).T.ravel()
 
-        For a ``depth`` that it ``reaches``, G is ``[a * nodes * m]``, with the nodes level by level.
-        """
-        # A learner's shortcut lasts one step. So it is formed for one level, on the beliefs of them all,
-        if depth > 1 and self.runs:
-            paths = np.hstack(self._paths(depth)).reshape(-1, len(q))
-            return self.costs((paths @ q).reshape(len(q), -1), step)
-        # and only with about as many columns a run as outcomes.
+    def costs(self, q: Array, step: int, successors: Array | None = None) -> Array:
+        """G of each action from each column, as ``[a * m]``, at this step of a plan."""
+        step = min(step, len(self._state_costs) - 1)
+        # A learner's A B pays only with about as many columns a run as outcomes.
         if self._fusible and 2 * q.shape[1] >= self.runs * self.likelihood.shape[0]:
-            W, outcomes = self._shortcut(step, depth), self.likelihood.shape[0] * self.objective.entropy
-            product = PerRun(W).by_run(q) if self.runs else W @ q
-            G = _sum_p_log_p(product.reshape(*W.shape[:-2], outcomes + 1, -1), outcomes).T.ravel()
+            G = self._fused_costs(q, step, 1)
         else:
             successors = self.successors(q) if successors is None else successors
-            G = _expect(self._state_costs[min(step, len(self._state_costs) - 1)], successors)
+            G = _expect(self._state_costs[step], successors)
             if self.objective.entropy:
                 G += self._negative_outcome_entropy(successors)
         if self.transition_novelty:

@@ -77,10 +77,12 @@ def policy_costs(
             return np.concatenate(spread(partial(descend, step, 1), jobs, threads), axis=1)
         if depth < left and successors is None:
             successors = dynamics.successors(q)
-        costs = dynamics.costs(q, step, successors, depth).reshape(dynamics.n_actions, -1)
-        for level in range(depth):
-            G = costs[:, dynamics.nodes(level) * columns : dynamics.nodes(level + 1) * columns]
+        costs = dynamics.tree_costs(q, depth) if depth > 1 else dynamics.costs(q, step, successors)
+        costs, width = costs.reshape(dynamics.n_actions, -1), columns
+        for _ in range(depth):
+            G, costs = costs[:, :width], costs[:, width:]
             so_far = (G if so_far is None else G + so_far).ravel()
+            width = len(so_far)
         if successors is not None and depth < left:
             so_far = descend(step + 1, threads, (successors, so_far))
         return so_far.reshape(-1, columns)
