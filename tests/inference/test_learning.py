@@ -7,6 +7,8 @@ from scipy.stats import dirichlet
 
 import efeflow
 from efeflow import Agent, AgentSettings, Model
+from efeflow.inference import dynamics
+from efeflow.simulation.population import Blueprint, Population
 
 
 def column_novelty(counts):
@@ -70,6 +72,23 @@ def test_counts_and_plans_match_enumeration(model, enumerated, learn):
         if first == action:
             assert agent.terms.novelty == pytest.approx(novelty)
     assert_allclose(agent.efe, G, atol=1e-10)
+
+
+@pytest.mark.parametrize("objective", ["efe", "preference", "information"])
+@pytest.mark.parametrize("learn", [(), ("A",)])
+def test_steps_that_are_scored_at_once_equal_steps_scored_in_turn(monkeypatch, objective, learn):
+    rng = np.random.default_rng(0)
+    model = Model(rng.dirichlet(np.ones(3), 4).T, rng.dirichlet(np.ones(4), (2, 4)).T, rng.normal(size=3))
+
+    def costs(tree):
+        monkeypatch.setattr(dynamics, "_TREE", tree)
+        agents = Population(Blueprint(model, AgentSettings(objective=objective, learn=learn, horizon=4)), 3)
+        agents.observe(np.array([[0, 1, 2]]))
+        return agents.costs(), [agents.filters[0].dynamics.reaches(depth) for depth in (2, 3, 4)]
+
+    in_turn, in_part, at_once = map(costs, (0, 100, 1000))
+    assert [sum(reached) for _, reached in (in_turn, in_part, at_once)] == [0, 1, 3]
+    assert_allclose([in_part[0], at_once[0]], [in_turn[0]] * 2, atol=1e-13)
 
 
 def test_the_prior_is_learned_from_the_smoothed_first_state(model):

@@ -1,9 +1,12 @@
+from copy import deepcopy
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import efeflow
 from efeflow import Agent, AgentSettings, InputError, Model, simulate
+from efeflow.simulation.streams import AGENT, MODEL_WORLD, Uniforms
 
 AGENTS = [
     AgentSettings(),
@@ -27,7 +30,7 @@ def arrays(run):
 @pytest.mark.parametrize("settings", AGENTS)
 def test_a_seeds_results_do_not_depend_on_the_batch_or_the_threads(model, settings):
     everyone = arrays(simulate(model, settings, seeds=1100, steps=4, episodes=2, threads=2))
-    few = [1099, 3, 503, 3, 499]
+    few = [1099, 3, 503, 3, 499, 59, 60]
     for alone, together in zip(
         arrays(simulate(model, settings, seeds=few, steps=4, episodes=2, threads=1)), everyone, strict=True
     ):
@@ -87,6 +90,19 @@ def test_no_two_factors_modalities_or_choices_share_a_draw():
     run = simulate(model, seeds=500, steps=20)
     flips = np.concatenate([run.states, run.observations, run.actions[..., None]], axis=-1).reshape(-1, 5)
     assert_allclose(np.corrcoef(flips.T), np.eye(5), atol=0.04)
+
+
+def test_no_two_seeds_or_steps_share_a_draw():
+    streams = [Uniforms(range(120), purpose) for purpose in (AGENT, MODEL_WORLD)]
+    drawn = np.array([[next(stream) for _ in range(200)] for stream in streams])
+    assert len(np.unique(drawn)) == drawn.size
+
+
+def test_a_copied_agent_goes_on_alike(model):
+    agent = Agent(model, precision=0.1, learn="A")
+    agent.act(0)
+    twin = deepcopy(agent)
+    assert [twin.act(1) for _ in range(80)] == [agent.act(1) for _ in range(80)]
 
 
 class Walk:

@@ -195,7 +195,9 @@ class Dynamics:
             B = self._tree(depth) if depth > 1 else _matrices(self.transition)
             assert B is not None
             product = self._readout(step) @ B.reshape(*B.shape[:-2], len(q), -1)
-            self._shortcuts[step, depth] = product.reshape(*product.shape[:-2], -1, len(q))
+            W = product.reshape(*product.shape[:-2], -1, len(q))
+            # BLAS multiplies a small matrix by a caller's rows of beliefs fastest in this order.
+            self._shortcuts[step, depth] = W if self.runs else np.asfortranarray(W)
         W = self._shortcuts[step, depth]
         product = PerRun(W).by_run(q) if self.runs else W @ q
         return _sum_p_log_p(product.reshape(*W.shape[:-2], self._outcomes + 1, -1), self._outcomes).T.ravel()
@@ -243,5 +245,6 @@ class Dynamics:
         if self.likelihood_novelty is not None:
             novelty += _expect(self.likelihood_novelty, predicted)
         if self.transition_novelty:
-            novelty += _expect(self.transition_novelty.matrices[np.arange(len(actions)), actions], q)
+            taught = self.transition_novelty.matrices.reshape(-1, len(q))
+            novelty += _expect(taught.take(np.arange(len(actions)) * self.n_actions + actions, axis=0), q)
         return novelty

@@ -54,7 +54,7 @@ class Dirichlet:
         self._refresh(columns)
 
     def add_columns(self, columns: Array, amounts: Array) -> None:
-        """Add ``amounts[k, outcome]`` to distinct ``columns``, which are flat indices of run and conditions."""
+        """Add ``amounts[k, outcome]`` to distinct ``columns``: flat indices of run and conditions."""
         cells = np.flatnonzero(amounts > 0)
         k, outcomes = np.divmod(cells, amounts.shape[1])
         self._add(columns[k], outcomes, amounts.take(cells))
@@ -130,7 +130,7 @@ class Learner:
         B = dynamics.transition.matrices.reshape(len(actions), model.n_states, -1, model.n_states)
         run, state = np.divmod(np.flatnonzero(before > 0), model.n_states)
         pairs = B[run, :, actions[run], state] * before[run, state, None]
-        pairs *= (posterior / np.maximum(prior, np.finfo(prior.dtype).tiny))[run]
+        pairs *= (posterior / np.maximum(prior, np.finfo(prior.dtype).tiny)).take(run, axis=0)
         controls = np.unravel_index(actions[run], model.num_controls)
         states = np.unravel_index(state, model.num_states)
         for f, table in enumerate(self.B):
@@ -138,12 +138,12 @@ class Learner:
             places = np.ravel_multi_index(
                 (run, controls[f], *(states[g] for g in model.B_dependencies[f])), shape
             )
-            order = np.argsort(places, kind="stable")
-            starts = np.flatnonzero(np.diff(places[order], prepend=-1))
-            amounts = model.marginal(pairs, f)[order]
-            if len(starts) < len(places):  # joint states that agree on this factor's parents share a column
-                amounts = np.add.reduceat(amounts, starts)
-            table.add_columns(places[order[starts]], self.rate * amounts)
+            amounts = self.rate * model.marginal(pairs, f)
+            if len(model.B_dependencies[f]) < len(states):  # joint states that agree on these share a column
+                order = np.argsort(places, kind="stable")
+                starts = np.flatnonzero(np.diff(places[order], prepend=-1))
+                places, amounts = places[order[starts]], np.add.reduceat(amounts[order], starts)
+            table.add_columns(places, amounts)
 
     def start(self, initial: Array) -> None:
         """d[s] += rate q(s), from the smoothed posterior ``initial[n, s]`` of an episode's first state."""

@@ -1,7 +1,6 @@
 """A seed's random numbers. The world's do not depend on the agent, so all agents meet the same luck."""
 
 from collections.abc import Sequence
-from typing import Self
 
 import numpy as np
 
@@ -20,16 +19,13 @@ def generator(seed: int, purpose: int) -> np.random.Generator:
 
 
 class Uniforms:
-    """An endless iterator of uniforms ``[n]``. A seed's do not depend on the seeds beside it."""
+    """``next`` gives a uniform for each seed. A seed's do not depend on the seeds beside it."""
 
     def __init__(self, seeds: Sequence[int], purpose: int) -> None:
         groups = {group: k for k, group in enumerate(dict.fromkeys(seed // _SHARING for seed in seeds))}
         self._generators = [generator(group, purpose) for group in groups]
         self._columns = np.array([groups[seed // _SHARING] * _SHARING + seed % _SHARING for seed in seeds])
         self._rows: list[Array] = []
-
-    def __iter__(self) -> Self:
-        return self
 
     def __next__(self) -> Array:
         if not self._rows:
