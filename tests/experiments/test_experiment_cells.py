@@ -9,9 +9,10 @@ from efeflow.model.categorical import Model
 from efeflow.settings.agent import AgentSettings
 from efeflow.settings.base import InputFile, UserCode
 from efeflow.settings.experiments import Experiment
+from efeflow.simulation.loop import simulate
 from efeflow.studies.experiments import runs
 from efeflow.studies.experiments.comparisons import comparisons
-from efeflow.studies.experiments.criticism import PriorWorld, calibration_seeds, learner_margin
+from efeflow.studies.experiments.criticism import calibration_seeds, learner_margin, matched_world
 from efeflow.studies.experiments.design import default_agents, fitting_metrics, lay_out
 from efeflow.studies.experiments.runs import Protocol, Tables, run_cell
 
@@ -148,11 +149,19 @@ def test_a_learners_threshold_holds_its_level_whatever_its_evidence_does():
 
 
 def test_a_prior_world_has_the_dirichlets_mean_and_correlation():
-    model, rng = Model(SENSOR, D=[1, 0]), np.random.default_rng(0)
-    worlds = [PriorWorld(model, AgentSettings(learn=("A",), concentration=3)) for _ in range(3000)]
-    first, second = np.array([world.reset(rng) + world.step(0) for world in worlds]).T
-    assert first.mean() == pytest.approx(0.2, abs=0.025)
-    assert np.corrcoef(first, second)[0, 1] == pytest.approx(1 / (3 + 1), abs=0.06)
+    model, settings = Model(SENSOR, D=[1, 0]), AgentSettings(learn=("A",), concentration=3)
+    seen = simulate(model, settings, world=matched_world(model, settings), seeds=20000, steps=2).observations
+    first, second = seen[:, 0, :, 0].T
+    assert first.mean() == pytest.approx(0.2, abs=0.01)
+    assert np.corrcoef(first, second)[0, 1] == pytest.approx(1 / (3 + 1), abs=0.03)
+
+
+def test_a_prior_world_with_tiny_counts_is_sure_and_keeps_its_zeros():
+    model = Model([[0.7, 0.5], [0.3, 0], [0, 0.5]], D=[1, 0])
+    world = matched_world(model, AgentSettings(learn=("A",), concentration=1e-12))
+    seen = simulate(model, world=world, seeds=2000, steps=5).observations[:, 0, :, 0]
+    assert (seen == seen[:, :1]).all()
+    assert np.bincount(seen[:, 0]) / 2000 == pytest.approx([0.7, 0.3], abs=0.04)
 
 
 def test_states_are_not_scored_in_a_world_with_other_states():

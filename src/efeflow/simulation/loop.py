@@ -21,7 +21,7 @@ from efeflow.settings.agent import AgentSettings
 from efeflow.simulation.population import Blueprint, Population
 from efeflow.simulation.streams import AGENT, Uniforms
 from efeflow.simulation.trajectories import Recorder, Trajectories, trajectory_bytes
-from efeflow.simulation.worlds import ModelWorlds, Sampler, UserWorlds, World, check_world
+from efeflow.simulation.worlds import ModelWorlds, PriorWorld, Sampler, UserWorlds, World, check_world
 
 #: Array entries that one step of a block should compute: enough to hide the cost of calling numpy.
 _BLOCK_WORK = 2**21
@@ -106,7 +106,7 @@ def simulate(
     seeds: int | Iterable[int],
     steps: int,
     episodes: int = 1,
-    world: Model | Callable[[], World] | None = None,
+    world: Model | PriorWorld | Callable[[], World] | None = None,
     threads: int | None = None,
     dtype: DTypeLike = np.float64,
 ) -> Trajectories:
@@ -127,8 +127,9 @@ def simulate(
     if np.dtype(dtype) not in (np.float32, np.float64):
         raise InputError(f"dtype must be float32 or float64, not {np.dtype(dtype)}")
     world = model if world is None else world
-    if isinstance(world, Model):
-        check_world(model, world)
+    world = PriorWorld(world) if isinstance(world, Model) else world
+    if isinstance(world, PriorWorld):
+        check_world(model, world.model)
     elif not callable(world):
         raise InputError(
             f"world must be a Model, or a class with reset(rng) and step(action), not {world!r:.80}"
@@ -137,7 +138,7 @@ def simulate(
     with single_threaded_blas() as cores:
         threads = cores if threads is None else as_count(threads, "threads")
         blueprint = Blueprint(model, settings, dtype)
-        sampler = Sampler(world) if isinstance(world, Model) else None
+        sampler = Sampler(world) if isinstance(world, PriorWorld) else None
         blocks = _blocks(chosen, _width(blueprint, steps))
         # A user's class need not be thread-safe.
         overlap = sampler and blocks[0][0] * blueprint.size.planning > _OVERLAP

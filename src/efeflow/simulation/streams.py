@@ -6,8 +6,8 @@ import numpy as np
 
 from efeflow.model.validation import Array
 
-#: Whose numbers they are.
-AGENT, MODEL_WORLD, USER_WORLD = range(3)
+#: Whose numbers they are. A seed's own world is a user's class, or tensors that are drawn for it.
+AGENT, MODEL_WORLD, OWN_WORLD = range(3)
 #: Seeding a generator takes as long as a dozen steps of a run, so this many seeds take turns at one.
 _SHARING = 50
 _AHEAD = 64

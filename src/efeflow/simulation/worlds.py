@@ -1,16 +1,16 @@
 """The worlds that agents act in: a model, or a user's class. Runs lie along the last axis."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from efeflow.errors import InputError
 from efeflow.inference.beliefs import as_observations
-from efeflow.inference.maths import thresholds
+from efeflow.inference.maths import softmax, thresholds
 from efeflow.model.categorical import Model
 from efeflow.model.validation import Array, as_indices, as_numbers
-from efeflow.simulation.streams import MODEL_WORLD, USER_WORLD, Uniforms, generator
+from efeflow.simulation.streams import MODEL_WORLD, OWN_WORLD, Uniforms, generator
 
 
 class World(Protocol):
@@ -32,40 +32,74 @@ def check_world(model: Model, world: Model) -> None:
         )
 
 
+class PriorWorld(NamedTuple):
+    """For each seed, ``model`` with the ``drawn`` tensors' columns from Dirichlet(concentration * column)."""
+
+    model: Model
+    drawn: tuple[str, ...] = ()
+    concentration: float = 1.0
+
+
+def _dirichlet(counts: Array, rng: np.random.Generator) -> Array:
+    """A draw for each column, by Gamma(a) = Gamma(a + 1) U^(1 / a) in logarithms, as it can underflow."""
+    with np.errstate(divide="ignore", over="ignore"):
+        return softmax(np.log(rng.gamma(counts + 1)) - rng.exponential(size=counts.shape) / counts, axis=0)
+
+
 class Sampler:
     """A model's tensors as cumulative sums."""
 
-    def __init__(self, model: Model) -> None:
-        self.model = model
-        self.A, self.B, self.D = (
-            [np.ascontiguousarray(thresholds(table, axis=0)) for table in tables]
-            for tables in (model.likelihoods, model.transitions, model.priors)
-        )
-        self.controls = model.controls(np.arange(model.n_actions)).T
+    def __init__(self, world: PriorWorld) -> None:
+        self.world, self.model = world, world.model
+        self.controls = self.model.controls(np.arange(self.model.n_actions)).T
+        self._tables = {"A": self.model.likelihoods, "B": self.model.transitions, "D": self.model.priors}
+        self._shared = {
+            name: [_limits(t[..., None]) for t in tables] for name, tables in self._tables.items()
+        }
+
+    def limits(self, seeds: Sequence[int]) -> dict[str, list[Array]]:
+        """Each tensor as ``[outcome, *conditions, n]``, where n is 1 if the seeds share it."""
+        if not self.world.drawn:
+            return self._shared
+        generators = [generator(seed, OWN_WORLD) for seed in seeds]
+
+        def drawn(table: Array) -> Array:
+            return _limits(
+                np.stack([_dirichlet(self.world.concentration * table, g) for g in generators], -1)
+            )
+
+        return self._shared | {
+            name: list(map(drawn, self._tables[name])) for name in sorted(self.world.drawn)
+        }
+
+
+def _limits(table: Array) -> Array:
+    return np.ascontiguousarray(thresholds(table, axis=0))
 
 
 class ModelWorlds:
     """A run of a model for each seed. Each step takes a uniform for each factor, then each modality."""
 
     def __init__(self, sampler: Sampler, seeds: Sequence[int]) -> None:
-        self.sampler, self._uniforms = sampler, Uniforms(seeds, MODEL_WORLD)
+        self.model, self._controls, self.limits = sampler.model, sampler.controls, sampler.limits(seeds)
+        self._uniforms = Uniforms(seeds, MODEL_WORLD)
 
     def reset(self) -> tuple[Array, Array]:
         """The first states ``[factors, n]`` and observations ``[modalities, n]`` of an episode."""
-        return self._enter([self._draw(limits, []) for limits in self.sampler.D])
+        return self._enter([self._draw(limits, []) for limits in self.limits["D"]])
 
     def step(self, actions: Array) -> tuple[Array, Array]:
-        moves = zip(self.sampler.B, self.sampler.model.B_dependencies, self.sampler.controls, strict=True)
+        moves = zip(self.limits["B"], self.model.B_dependencies, self._controls, strict=True)
         return self._enter([self._draw(b, [*(self._states[f] for f in d), u[actions]]) for b, d, u in moves])
 
     def _enter(self, states: list[Array]) -> tuple[Array, Array]:
         self._states = states
-        senses = zip(self.sampler.A, self.sampler.model.A_dependencies, strict=True)
+        senses = zip(self.limits["A"], self.model.A_dependencies, strict=True)
         return np.array(states), np.array([self._draw(a, [states[f] for f in d]) for a, d in senses])
 
     def _draw(self, limits: Array, conditions: list[Array]) -> Array:
-        """Sample by inverse CDF from the columns ``limits[:, *conditions]``."""
-        column = np.ravel_multi_index(tuple(conditions), limits.shape[1:]) if conditions else [0]
+        """Sample by inverse CDF from each run's column ``limits[:, *conditions, run]``."""
+        column = np.ravel_multi_index((*conditions, np.arange(limits.shape[-1])), limits.shape[1:])
         return (limits.reshape(len(limits), -1).take(column, axis=1) <= next(self._uniforms)).sum(axis=0)
 
 
@@ -73,7 +107,7 @@ class UserWorlds:
     """An instance of a user's class for each seed, with what it returns checked against ``model``."""
 
     def __init__(self, make: Any, model: Model, seeds: Sequence[int]) -> None:
-        self.model, self.generators = model, [generator(seed, USER_WORLD) for seed in seeds]
+        self.model, self.generators = model, [generator(seed, OWN_WORLD) for seed in seeds]
         self.name = getattr(make, "__name__", "the world")
         self._state_sizes: set[int] = set()
         self.worlds: list[World] = [make() for _ in seeds]

@@ -1,17 +1,14 @@
 """Test an agent's predicted observations as they come, and make the worlds in which they are right."""
 
-from collections.abc import Callable
-from functools import partial
 from math import ceil
 
 import numpy as np
 
-from efeflow.inference.maths import thresholds
 from efeflow.model.categorical import Model
 from efeflow.model.validation import Array
 from efeflow.settings.agent import AgentSettings
 from efeflow.simulation.loop import Trajectories
-from efeflow.simulation.worlds import World
+from efeflow.simulation.worlds import PriorWorld
 from efeflow.stats.sequential import log_evidence
 
 
@@ -36,9 +33,9 @@ def evidence_against(run: Trajectories) -> Array:
     return np.where(ruled_out, np.inf, np.logaddexp.reduce(each, axis=0) - np.log(len(each)))
 
 
-def matched_world(model: Model, settings: AgentSettings) -> Model | Callable[[], World]:
+def matched_world(model: Model, settings: AgentSettings) -> Model | PriorWorld:
     """The world that the agent believes in: its model or, for a learner, a draw from its Dirichlet prior."""
-    return partial(PriorWorld, model, settings) if settings.learn else model
+    return PriorWorld(model, settings.learn, settings.concentration) if settings.learn else model
 
 
 def calibration_seeds(alpha: float) -> range:
@@ -54,37 +51,3 @@ def learner_margin(peaks: Array, alpha: float) -> float:
     probability alpha / 2 on average, and at most alpha with 97% confidence: P(Poisson(10) <= 4) < 0.03.
     """
     return float(np.clip(np.sort(peaks)[-5] + np.log(alpha) + 1e-9, 0, np.finfo(float).max))
-
-
-class PriorWorld:
-    """A world whose learned tensors are drawn once, each column from Dirichlet(concentration * column)."""
-
-    def __init__(self, model: Model, settings: AgentSettings) -> None:
-        self.model, self.settings = model, settings
-        self.limits: dict[str, list[Array]] = {}
-
-    def reset(self, rng: np.random.Generator) -> list[int]:
-        model, self.rng = self.model, rng
-        if not self.limits:
-            for name, tables in {"A": model.likelihoods, "B": model.transitions, "D": model.priors}.items():
-                drawn = map(self._dirichlet, tables) if name in self.settings.learn else tables
-                self.limits[name] = [np.moveaxis(thresholds(table, axis=0), 0, -1) for table in drawn]
-        self.state = [self._draw(limits) for limits in self.limits["D"]]
-        return self._observe()
-
-    def step(self, action: int) -> list[int]:
-        controls = np.unravel_index(action, self.model.num_controls)
-        moves = zip(self.limits["B"], self.model.B_dependencies, controls, strict=True)
-        self.state = [self._draw(b[(*(self.state[f] for f in parents), u)]) for b, parents, u in moves]
-        return self._observe()
-
-    def _observe(self) -> list[int]:
-        senses = zip(self.limits["A"], self.model.A_dependencies, strict=True)
-        return [self._draw(a[tuple(self.state[f] for f in parents)]) for a, parents in senses]
-
-    def _draw(self, limits: Array) -> int:
-        return int(limits.searchsorted(self.rng.random(), side="right"))
-
-    def _dirichlet(self, table: Array) -> Array:
-        columns = self.settings.concentration * table.reshape(len(table), -1).T
-        return np.transpose([self.rng.dirichlet(counts) for counts in columns]).reshape(table.shape)

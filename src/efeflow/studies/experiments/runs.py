@@ -11,7 +11,7 @@ from efeflow.model.categorical import Model
 from efeflow.model.validation import Array
 from efeflow.settings.agent import AgentSettings
 from efeflow.simulation.loop import Trajectories, simulate, trajectory_bytes
-from efeflow.simulation.worlds import World
+from efeflow.simulation.worlds import PriorWorld, World
 from efeflow.stats.sequential import alarm_times
 from efeflow.studies.experiments.criticism import (
     calibration_seeds,
@@ -25,7 +25,7 @@ from efeflow.studies.tidy import long_table
 METRICS = ("utility", *STATE_SCORES, "surprise", "information_gain", "impossible")
 BELIEF_STEPS = 100
 _CHUNK_BYTES = 2**26
-Place = Model | Callable[[], World]
+Place = Model | PriorWorld | Callable[[], World]
 
 
 class Protocol(NamedTuple):
