@@ -144,7 +144,7 @@ def test_a_learners_threshold_holds_its_level_whatever_its_evidence_does():
     # With peaks uniform on [10, 11], the share of runs that pass a threshold is known exactly.
     draws = np.random.default_rng(0).uniform(10, 11, (2000, runs))
     rates = np.array([11 - np.log(20) - learner_margin(peaks, 0.05) for peaks in draws])
-    assert rates.mean() == pytest.approx(0.025, abs=0.002)
+    assert rates.mean() == pytest.approx(16 / 501, abs=0.001)
     assert (rates > 0.05).mean() < 0.04
 
 

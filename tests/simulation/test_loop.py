@@ -30,7 +30,7 @@ def arrays(run):
 @pytest.mark.parametrize("settings", AGENTS)
 def test_a_seeds_results_do_not_depend_on_the_batch_or_the_threads(model, settings):
     everyone = arrays(simulate(model, settings, seeds=1100, steps=4, episodes=2, threads=2))
-    few = [1099, 3, 503, 3, 499, 59, 60]
+    few = [1099, 3, 503, 3, 499, 29, 30]
     for alone, together in zip(
         arrays(simulate(model, settings, seeds=few, steps=4, episodes=2, threads=1)), everyone, strict=True
     ):

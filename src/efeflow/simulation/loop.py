@@ -28,9 +28,9 @@ _BLOCK_WORK = 2**21
 #: With fewer entries in a block's plans, numpy's calls are so short that threads only queue for the GIL.
 _OVERLAP = 2**18
 #: Round numbers of seeds fill these, and unlike powers of two they do not make rows collide in the cache.
-_WIDTHS = (500, 250, 100, 60, 30, 10, 5, 2, 1)
+_WIDTHS = (500, 250, 100, 50, 30, 10, 5, 2, 1)
 #: Most studies use only the seeds below this, so those have a block that they can fill.
-_FIRST_SEEDS = 60
+_FIRST_SEEDS = 30
 
 
 def _width(blueprint: Blueprint, steps: int) -> int:

@@ -39,15 +39,15 @@ def matched_world(model: Model, settings: AgentSettings) -> Model | PriorWorld:
 
 
 def calibration_seeds(alpha: float) -> range:
-    """10 / alpha seeds that no experiment can use."""
-    return range(2**63, 2**63 + ceil(10 / alpha))
+    """25 / alpha seeds that no experiment can use."""
+    return range(2**63, 2**63 + ceil(25 / alpha))
 
 
 def learner_margin(peaks: Array, alpha: float) -> float:
     """How far past ln(1 / alpha) a learner's ln E must go to raise an alarm.
 
     Its counts only approximate the posterior, so Ville's inequality does not bind its evidence. ``peaks`` are
-    the highest ln E on each calibration seed, in a world drawn from its prior. Passing the fifth highest has
-    probability alpha / 2 on average, and at most alpha with 97% confidence: P(Poisson(10) <= 4) < 0.03.
+    the highest ln E on each calibration seed, in a world drawn from its prior. Passing the 16th highest has
+    probability 0.64 alpha on average, and at most alpha with 97% confidence: P(Poisson(25) <= 15) < 0.03.
     """
-    return float(np.clip(np.sort(peaks)[-5] + np.log(alpha) + 1e-9, 0, np.finfo(float).max))
+    return float(np.clip(np.sort(peaks)[-16] + np.log(alpha) + 1e-9, 0, np.finfo(float).max))
