@@ -47,6 +47,7 @@ def test_every_form_of_a_model_matches_enumeration(model, enumerated, form, coup
     for name, value in form.items():
         monkeypatch.setattr(operators, name, value)
     monkeypatch.setattr(planning, "CHUNK", 2)
+    monkeypatch.setattr(planning, "_TREE_BYTES", 16)
     q = np.random.default_rng(1).dirichlet(np.ones(model.n_states)) if coupled else model.D
     gain, utility = enumerated(model).policies(q, 3)
     assert_allclose(expected_free_energy(model, [q, q], 3), [-gain - utility] * 2, atol=1e-12)

@@ -21,8 +21,8 @@ from efeflow.model.validation import Array, as_beliefs, as_count, as_distributio
 
 #: Entries that one product should make: about what stays in a core's own cache.
 CHUNK = 2**17
-#: A product that scores several steps may be this much larger: few long calls let threads overlap.
-_LONGER = 8
+#: The bytes of a product that scores several steps. It is larger, as few long calls let threads overlap.
+_TREE_BYTES = 2**22
 #: Fewer columns than this cannot repay the reading of a large matrix.
 _LEAST_COLUMNS = 64
 #: Multiplications below which a second thread costs more than it saves, and how many a logarithm is worth.
@@ -45,14 +45,14 @@ def check_horizon(model: Model, horizon: int) -> int:
     return policies
 
 
-def chunk_columns(width: int) -> int:
+def chunk_columns(width: int, entries: int = CHUNK) -> int:
     """How many columns to expand at once, if each makes ``width`` entries."""
-    return max(CHUNK // width, min(_LEAST_COLUMNS, _LEAST_COLUMNS * CHUNK // width), 1)
+    return max(entries // width, min(_LEAST_COLUMNS, _LEAST_COLUMNS * CHUNK // width), 1)
 
 
-def chunks(columns: int, width: int) -> list[slice]:
+def chunks(columns: int, width: int, entries: int = CHUNK) -> list[slice]:
     """Even slices of ``columns`` that are each small enough to expand at once."""
-    count = -(-columns // chunk_columns(width))
+    count = -(-columns // chunk_columns(width, entries))
     count = min(columns, count + count % 2) if count > 1 else count  # two cores then finish together
     return [slice(k * columns // count, (k + 1) * columns // count) for k in range(count)]
 
@@ -69,9 +69,9 @@ def policy_costs(
         q, so_far = job
         columns, left = q.shape[1], horizon - step
         depth = left if left > 1 and dynamics.reaches(left) else 1
-        width = dynamics.width if depth == 1 else max(1, dynamics.width * dynamics.nodes(depth) // _LONGER)
+        entries = CHUNK if depth == 1 else _TREE_BYTES // q.itemsize
         # Learners come in blocks that are small already, and a chunk would have to hold all their runs.
-        pieces = chunks(columns, width) if dynamics.runs < 2 else []
+        pieces = chunks(columns, dynamics.width * dynamics.nodes(depth), entries) if dynamics.runs < 2 else []
         if len(pieces) > 1:
             jobs = [(q[:, piece], None if so_far is None else so_far[piece]) for piece in pieces]
             return np.concatenate(spread(partial(descend, step, 1), jobs, threads), axis=1)
