@@ -91,6 +91,47 @@ def test_steps_that_are_scored_at_once_equal_steps_scored_in_turn(monkeypatch, o
     assert_allclose([in_part[0], at_once[0]], [in_turn[0]] * 2, atol=1e-13)
 
 
+def test_an_agent_goes_on_from_anothers_counts(model):
+    settings = AgentSettings(learn=("A", "B", "D"))
+    run = efeflow.simulate(model, settings, seeds=1, steps=4, episodes=2)
+    first = Agent(model, settings)
+    for seen in run.observations[0, 0]:
+        first.act(seen)
+    first.reset()
+    second = Agent(model, settings, counts=first.counts)
+    for seen in run.observations[0, 1]:
+        second.act(seen, action=first.act(seen))
+        assert_allclose(second.efe, first.efe, atol=1e-10)
+    for name, tables in first.counts.items():
+        for ours, theirs in zip(second.counts[name], tables, strict=True):
+            assert_allclose(ours, theirs, atol=1e-12)
+
+
+def test_each_column_may_be_known_to_its_own_degree():
+    model, counts = Model(np.full((2, 2), 0.5)), np.array([[90, 1], [10, 1]])
+    run = efeflow.simulate(
+        model, AgentSettings(learn="A"), world=Model([[1], [0]]), counts={"A": counts}, seeds=2, steps=1
+    )
+    assert_allclose(run.counts["A"][0], [counts + np.array([[9 / 14, 5 / 14], [0, 0]])] * 2)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"counts": [np.eye(2)]}, "must map"),
+        ({"counts": {"B": np.eye(2)}}, "has 'B', but learn is"),
+        ({"counts": {"A": [np.eye(2)] * 2}}, "a list of 1 arrays"),
+        ({"counts": {"A": np.eye(3)}}, r"shape \[3, 3\], but needs \[2, 2\]"),
+        ({"counts": {"A": -np.eye(2)}}, "negative"),
+        ({"counts": {"A": np.diag([1, 0])}}, r"\[:, 1\] sums to 0"),
+        ({"counts": {"A": np.eye(2)}, "concentration": 2}, "no effect"),
+    ],
+)
+def test_bad_counts_are_refused(options, message):
+    with pytest.raises(efeflow.InputError, match=message):
+        Agent(Model(np.eye(2)), learn="A", **options)
+
+
 def test_the_prior_is_learned_from_the_smoothed_first_state(model):
     run = efeflow.simulate(model, AgentSettings(learn=("D",)), seeds=[1], steps=4, episodes=2)
     counts = list(model.priors)

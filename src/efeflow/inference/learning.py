@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from efeflow.inference.counts import Counts
 from efeflow.inference.dynamics import Dynamics, expected_utility, sum_over_modalities
 from efeflow.inference.maths import normalise
 from efeflow.inference.operators import PerRun
@@ -95,24 +96,16 @@ class Dirichlet:
 class Learner:
     """The counts of one model's learned tensors. ``B`` is held as ``[n, next, control, *states]``."""
 
-    def __init__(self, model: Model, settings: AgentSettings, runs: int, dtype: DTypeLike) -> None:
+    def __init__(
+        self, model: Model, counts: Counts, settings: AgentSettings, runs: int, dtype: DTypeLike
+    ) -> None:
         self.model = model
         self.rate = settings.learning_rate
         self.curious = settings.novelty and settings.uses("novelty")
         gain = [_gain] * self.curious
-        tensors = {
-            "A": (model.likelihoods, [_x_log_x, *gain]),
-            "B": (model.moves, gain),
-            "D": (model.priors, []),
-        }
-        self.A, self.B, self.D = (
-            [
-                Dirichlet(settings.concentration * t, runs, dtype, tracked)
-                for t in tables
-                if name in settings.learn
-            ]
-            for name, (tables, tracked) in tensors.items()
-        )
+        self.A = [Dirichlet(a, runs, dtype, [_x_log_x, *gain]) for a in counts.get("A", [])]
+        self.B = [Dirichlet(np.moveaxis(b, -1, 1), runs, dtype, gain) for b in counts.get("B", [])]
+        self.D = [Dirichlet(d, runs, dtype, []) for d in counts.get("D", [])]
 
     def see(self, posterior: Array, observations: Array, possible: list[Array]) -> None:
         """a[o, s] += rate q(s), from ``posterior[n, s]`` and ``observations[modalities, n]``."""
@@ -176,7 +169,7 @@ class Learner:
                 changes["transition_novelty"] = PerRun(reduce(np.add, by_action))
         return replace(dynamics, **changes) if changes else dynamics
 
-    def counts(self) -> dict[str, list[Array]]:
+    def counts(self) -> Counts:
         """The counts of each run, with the axes of the model's own tensors."""
         return {
             "A": [table.counts for table in self.A],

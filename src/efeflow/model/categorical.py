@@ -160,6 +160,11 @@ class Model:
         return _frozen(reduce(np.kron, self.priors))[0]
 
     @property
+    def learnable(self) -> dict[str, tuple[Array, ...]]:
+        """The tensors that are distributions, by name."""
+        return {"A": self.likelihoods, "B": self.transitions, "D": self.priors}
+
+    @property
     def moves(self) -> list[Array]:
         """The transitions with the parents last, as in a likelihood: ``[next, control, *states]``."""
         return [np.moveaxis(b, -1, 1) for b in self.transitions]

@@ -6,6 +6,9 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from efeflow.settings.base import Probability, Settings
 
+#: The least and the most that a column of Dirichlet counts may sum to at the start.
+CONCENTRATIONS = 1e-12, 1e12
+
 
 def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
@@ -30,7 +33,7 @@ class AgentSettings(Settings):
     """The tree search skips actions whose share of softmax(−G) for one step is less than this."""
     learn: Annotated[tuple[Literal["A", "B", "D"], ...], BeforeValidator(_listed)] = ()
     """The tensors to learn as Dirichlet counts, which are kept from one episode to the next."""
-    concentration: float = Field(default=1.0, ge=1e-12, le=1e12)
+    concentration: float = Field(default=1.0, ge=CONCENTRATIONS[0], le=CONCENTRATIONS[1])
     """The counts in each column at the start: how many observations the model is worth."""
     learning_rate: float = Field(default=1.0, gt=0, le=1e6)
     """The counts that one observation adds."""

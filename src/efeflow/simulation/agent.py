@@ -1,5 +1,6 @@
 """The agent of the experiments, for a loop of your own."""
 
+from collections.abc import Mapping
 from math import prod
 from typing import Any
 
@@ -31,6 +32,7 @@ def _settings(base: AgentSettings | None, options: dict[str, Any]) -> AgentSetti
 class Agent:
     """An agent that believes ``model``. ``options`` are fields of ``AgentSettings``.
 
+    ``counts`` maps learned tensors to the Dirichlet counts to start from, such as another agent's ``counts``.
     Given the same seed and observations, it takes the same actions as in ``simulate``. After each ``act``:
 
     Attributes:
@@ -46,10 +48,16 @@ class Agent:
     terms: StepTerms
 
     def __init__(
-        self, model: Model, settings: AgentSettings | None = None, *, seed: int = 0, **options: Any
+        self,
+        model: Model,
+        settings: AgentSettings | None = None,
+        *,
+        seed: int = 0,
+        counts: Mapping[str, Any] | None = None,
+        **options: Any,
     ) -> None:
         self.settings = _settings(settings, options)
-        self._blueprint = Blueprint(model, self.settings)
+        self._blueprint = Blueprint(model, self.settings, counts=counts)
         self._population = Population(self._blueprint, runs=1)
         self._uniforms = Uniforms([as_count(seed, "seed", least=0)], AGENT)
 

@@ -4,7 +4,7 @@ A seed always takes the same lane of a block of the same width, however many lan
 So its arithmetic is the same whichever seeds, and however many threads, run beside it.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -107,20 +107,21 @@ def simulate(
     steps: int,
     episodes: int = 1,
     world: Model | PriorWorld | Callable[[], World] | None = None,
+    counts: Mapping[str, Any] | None = None,
     threads: int | None = None,
     dtype: DTypeLike = np.float64,
 ) -> Trajectories:
     """Run an agent that believes ``model`` once for each seed; a number of seeds means 0, 1, ...
 
     The ``world`` is the model itself, another model, or a user's class. Each episode starts the world and the
-    beliefs afresh, and keeps what was learned. ``threads`` defaults to as many as BLAS may use.
+    beliefs afresh, and keeps what was learned. Every run starts from the same ``counts``, as in ``Agent``.
+    ``threads`` defaults to as many as BLAS may use.
     """
     given = seeds if isinstance(seeds, Iterable) else range(as_count(seeds, "seeds"))
     given = given if isinstance(given, range) else list(given)
     size = trajectory_bytes(model, len(given), as_count(steps, "steps"), as_count(episodes, "episodes")) // 8
     settings = settings or AgentSettings()
-    tensors = {"A": model.likelihoods, "B": model.transitions, "D": model.priors}
-    size += len(given) * sum(table.size for name in settings.learn for table in tensors[name])
+    size += len(given) * sum(table.size for name in settings.learn for table in model.learnable[name])
     check_size(size, MAX_ENTRIES, "recorded numbers", "run fewer seeds or steps at a time")
     chosen = [as_count(seed, "a seed", least=0) for seed in given]
     as_count(len(chosen), "the number of seeds")
@@ -137,7 +138,7 @@ def simulate(
 
     with single_threaded_blas() as cores:
         threads = cores if threads is None else as_count(threads, "threads")
-        blueprint = Blueprint(model, settings, dtype)
+        blueprint = Blueprint(model, settings, dtype, counts)
         sampler = Sampler(world) if isinstance(world, PriorWorld) else None
         blocks = _blocks(chosen, _width(blueprint, steps))
         # A user's class need not be thread-safe.

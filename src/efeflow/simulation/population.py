@@ -1,5 +1,6 @@
 """Many runs of one agent, stepped together. Runs lie along the last axis of every array."""
 
+from collections.abc import Mapping
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from efeflow.inference.beliefs import ImpossibleEvidence
+from efeflow.inference.counts import Counts, share, starting_point
 from efeflow.inference.dynamics import OBJECTIVES, Dynamics
 from efeflow.inference.learning import Learner
 from efeflow.inference.maths import log, normalise
@@ -34,9 +36,15 @@ class StepTerms(NamedTuple):
 class Blueprint:
     """What all runs of an agent share: its model in independent parts, made ready for planning."""
 
-    def __init__(self, model: Model, settings: AgentSettings, dtype: DTypeLike = np.float64) -> None:
+    def __init__(
+        self,
+        model: Model,
+        settings: AgentSettings,
+        dtype: DTypeLike = np.float64,
+        counts: Mapping[str, Any] | None = None,
+    ) -> None:
         self.size = plan_size(model, settings)
-        self.model = model.with_noise(settings.observation_noise, settings.transition_noise)
+        self.model, self.counts = starting_point(model, settings, counts)
         self.settings = settings
         self.dtype = np.dtype(dtype)
         self.parts = independent_parts(self.model)
@@ -75,7 +83,9 @@ class _Filter:
 
     def __init__(self, part: Part, dynamics: Dynamics, blueprint: Blueprint, runs: int) -> None:
         self.part, self.model, self.runs, self.dtype = part, part.model, np.arange(runs), blueprint.dtype
-        self.learner = Learner(part.model, blueprint.settings, runs, blueprint.dtype)
+        self.learner = Learner(
+            part.model, share(blueprint.counts, part), blueprint.settings, runs, blueprint.dtype
+        )
         self.dynamics = self.learner.revise(dynamics)
         self.tables = [table.astype(self.dtype) for table in self.model.likelihoods]
         self.filtered: list[Array] = []
@@ -171,7 +181,7 @@ class Population:
         marginals = [[f.model.marginal(f.q.T, k).T for k in range(len(f.part.factors))] for f in self.filters]
         return self._gather("factors", marginals)
 
-    def counts(self) -> dict[str, list[Array]]:
+    def counts(self) -> Counts:
         """The Dirichlet counts ``[n, ...]`` of each learned tensor."""
         counts = [f.learner.counts() for f in self.filters]
         return {

@@ -52,7 +52,7 @@ class Sampler:
     def __init__(self, world: PriorWorld) -> None:
         self.world, self.model = world, world.model
         self.controls = self.model.controls(np.arange(self.model.n_actions)).T
-        self._tables = {"A": self.model.likelihoods, "B": self.model.transitions, "D": self.model.priors}
+        self._tables = self.model.learnable
         self._shared = {
             name: [_limits(t[..., None]) for t in tables] for name, tables in self._tables.items()
         }

@@ -45,11 +45,10 @@ def parameter_error(run: Trajectories, agent: Model, world: Model | None) -> Arr
     """
     if not run.counts or world is None or _structure(agent) != _structure(world):
         return None
-    truth = {"A": world.likelihoods, "B": world.transitions, "D": world.priors}
     distances = [
         np.abs(counts / counts.sum(axis=1, keepdims=True) - table).sum(axis=1).reshape(len(counts), -1) / 2
         for name, learned in run.counts.items()
-        for counts, table in zip(learned, truth[name], strict=True)
+        for counts, table in zip(learned, world.learnable[name], strict=True)
     ]
     return np.concatenate(distances, axis=1).mean(axis=1)
 
