@@ -107,14 +107,7 @@ rule action_figures:
         exact="results/action/exact.parquet",
         cells="results/action/surface/cells.parquet",
     output:
-        figures=figure_files(
-            "results/action/figures",
-            {
-                "figure5_actions": "Seed means (small), their mean with its interval, and the exact expectation.",
-                "figure7_active_sensing": "The task's tensors, as read from GNN. Action 1 inspects.",
-                "figure11_surface": "The exact policy. On the white line both actions are equally good.",
-            },
-        ),
+        figures=figure_files("results/action/figures", captions("action")),
     log:
         "logs/action/figures.log",
     conda:

@@ -21,6 +21,7 @@ from efeflow.pipeline.config import check_yaml, load_config, spelt_out
 from efeflow.pipeline.failure import AIDE_MODULES, INSTALL_AIDE
 from efeflow.pipeline.fingerprint import fingerprint, sha256
 from efeflow.pipeline.jobs import seed_blocks
+from efeflow.pipeline.report.captions import captions
 from efeflow.settings.base import WORKFLOW
 
 STARTED = time.time()
@@ -78,10 +79,10 @@ def memory(amount):
 minutes = memory
 
 
-def figure_files(folder, captions):
+def figure_files(folder, texts):
     """A PNG and a PDF for each named figure. The PNG goes into `snakemake --report` with its caption."""
     files = []
-    for name, text in captions.items():
+    for name, text in texts.items():
         caption = Path(".snakemake", "captions", hashlib.sha256(text.encode()).hexdigest()[:16] + ".rst")
         if not caption.exists():
             caption.parent.mkdir(parents=True, exist_ok=True)

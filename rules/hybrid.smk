@@ -21,7 +21,9 @@ rule hybrid_simulate:
     conda:
         conda_env("core")
     resources:
-        mem_mb=memory(lambda w: 700 + hybrid_visits(w, SEEDS_PER_JOB) * DESIGNS[w.design].world.steps / 100),
+        mem_mb=memory(
+            lambda w: 700 + min(hybrid_visits(w, SEEDS_PER_JOB) * DESIGNS[w.design].world.steps / 6, 2500)
+        ),
         runtime=minutes(
             lambda w: hybrid_minutes(
                 DESIGNS[w.design].world, SEEDS_PER_JOB * len(DESIGNS[w.design].scenarios)
@@ -97,7 +99,7 @@ rule hybrid_scenario_figure:
     input:
         summary=f"{DESIGN}/summary.parquet",
     output:
-        figures=figure_files(f"{DESIGN}/figures", {"scenarios": "Utility per step in each scenario."}),
+        figures=figure_files(f"{DESIGN}/figures", captions("hybrid", "scenarios")),
     log:
         "logs/hybrid{design}/scenario_figure.log",
     conda:
@@ -117,12 +119,7 @@ rule hybrid_sweep_figures:
         overall="results/hybrid/overall/summary.parquet",
     output:
         figures=figure_files(
-            "results/hybrid/figures",
-            {
-                "noise": "Accuracy and utility as noise rises (the paper's figure 4).",
-                "degradation": "What is lost between the lowest and the highest noise (the paper's figure 5).",
-                "ablations": "The mixture with one part removed (the paper's figure 6).",
-            },
+            "results/hybrid/figures", captions("hybrid", "noise", "degradation", "ablations")
         ),
     log:
         "logs/hybrid/sweep_figures.log",
@@ -167,10 +164,7 @@ rule hybrid_explanation_figure:
         explanations="results/hybrid/explanations.parquet",
         traces="results/hybrid/traces.parquet",
     output:
-        figures=figure_files(
-            "results/hybrid/figures",
-            {"explanations": "Why each sampled action was preferred to its runner-up."},
-        ),
+        figures=figure_files("results/hybrid/figures", captions("hybrid", "explanations")),
     log:
         "logs/hybrid/explanation_figure.log",
     conda:

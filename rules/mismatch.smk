@@ -108,13 +108,7 @@ rule mismatch_figures:
         detection="results/mismatch/criticism/detection.parquet",
         ledger="results/mismatch/revision/ledger.parquet",
     output:
-        figures=figure_files(
-            "results/mismatch/figures",
-            {
-                "figure6_mismatch": "Exact scores of a fixed agent as the world's reliability varies.",
-                "criticism": "Alarms on sampled trials, their delay, and the exact log loss after revision.",
-            },
-        ),
+        figures=figure_files("results/mismatch/figures", captions("mismatch")),
     log:
         "logs/mismatch/figures.log",
     conda:

@@ -255,12 +255,13 @@ rule sensor_figures:
     output:
         figures=figure_files(
             "results/sensor/figures",
-            {
-                "figure3_strategies": "Each strategy's seed means (small), and their mean with its interval.",
-                "figure4_resources": "Accuracy, observations, and calibration pooled over seeds.",
-                "figure9_contrasts": "Exploratory paired differences, with marginal intervals.",
-                "figure10_thresholds": "The adaptive strategy at each stopping threshold, on the same trials.",
-            },
+            captions(
+                "sensor",
+                "figure3_strategies",
+                "figure4_resources",
+                "figure9_contrasts",
+                "figure10_thresholds",
+            ),
         ),
     log:
         "logs/sensor/figures.log",
@@ -283,11 +284,7 @@ rule sensor_model_figures:
     output:
         figures=figure_files(
             "results/sensor/figures",
-            {
-                "figure7_sensors": "The tensors of the metadata strategy, as read from GNN.",
-                "figure7_stay_switch": "The tensors of the stay/switch control, as read from GNN.",
-                "figure8_decomposition": "One step of expected free energy, against reliability.",
-            },
+            captions("sensor", "figure7_sensors", "figure7_stay_switch", "figure8_decomposition"),
         ),
     log:
         "logs/sensor/model_figures.log",
@@ -307,12 +304,7 @@ rule sensor_criticism_figure:
         alarms=[f"results/sensor/{world}criticism/alarms.parquet" for world in SENSOR_WORLDS],
         revisions=[f"results/sensor/{world}revision/replicates.parquet" for world in SENSOR_WORLDS],
     output:
-        figures=figure_files(
-            "results/sensor/figures",
-            {
-                "criticism": "In each world, alarms raised without labels, and accuracy after revision.",
-            },
-        ),
+        figures=figure_files("results/sensor/figures", captions("sensor", "criticism")),
     log:
         "logs/sensor/criticism_figure.log",
     conda:

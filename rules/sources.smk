@@ -136,14 +136,7 @@ rule sources_figures:
         sources=f"{SOURCES}/sources.parquet",
         evidence=f"{SOURCES}/evidence.parquet",
     output:
-        figures=figure_files(
-            f"{SOURCES}/figures",
-            {
-                "strategies": "Each strategy's scores on held-out items, with intervals over splits.",
-                "frontier": "Quality against reports per item, and calibration on held-out items.",
-                "sources": "Each source's estimated accuracy, and the evidence against the model.",
-            },
-        ),
+        figures=figure_files(f"{SOURCES}/figures", captions("sources")),
     log:
         "logs/sources/{crowd}/figures.log",
     conda:

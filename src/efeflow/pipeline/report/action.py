@@ -2,16 +2,11 @@
 
 from pathlib import Path
 
-from efeflow.pipeline.report.blocks import Picture, Section, Table, contrast_table, interval_table
+from efeflow.pipeline.report.blocks import Section, Table, contrast_table, interval_table, picture
+from efeflow.pipeline.report.captions import captions
 from efeflow.pipeline.report.meta_pragmatic import HEADINGS, OWN_DESIGN, beside_paper, means_of
 from efeflow.pipeline.tables import read_table
 from efeflow.settings.config import Config
-
-FIGURES = {
-    "figure5_actions": "Figure 5. Seed means (small), their mean and interval, and the exact expectation.",
-    "figure11_surface": "Figure 11. The exact policy. The line marks equal G; the cross, the sampled design.",
-    "figure7_active_sensing": "Figure 7. The task's tensors, as read from GNN. Action 1 inspects.",
-}
 
 
 def sections(results: Path, config: Config) -> list[Section]:
@@ -36,7 +31,7 @@ def sections(results: Path, config: Config) -> list[Section]:
             Table("action_paper", f"Beside table 11.6.3. {OWN_DESIGN}", beside_paper(summary, "inspections")),
             Table("action_summary", "Means over seeds, with intervals.", interval_table(summary, scores)),
             Table("action_contrasts", "Exploratory paired differences.", contrast_table(contrasts)),
-            *(Picture(folder / "figures" / f"{name}.png", caption) for name, caption in FIGURES.items()),
+            *(picture(folder, "action", name) for name in captions("action")),
         ],
     )
     return [section]

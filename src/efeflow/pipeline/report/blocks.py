@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from efeflow.pipeline.report.captions import CAPTIONS
 from efeflow.stats.summary import CONTRAST_COLUMNS, SUMMARY_COLUMNS, Comparison
 
 MISSING = "–"
@@ -51,6 +52,11 @@ class Section(NamedTuple):
     design: str
     finding: str
     blocks: Sequence[Block]
+
+
+def picture(folder: Path, study: str, name: str) -> Picture:
+    """A figure of the results in `folder`, with its caption."""
+    return Picture(folder / "figures" / f"{name}.png", CAPTIONS[study][name])
 
 
 def number(value: float, digits: int = 3) -> str:

@@ -9,7 +9,6 @@ from efeflow.pipeline.report.blocks import (
     MISSING,
     Block,
     Note,
-    Picture,
     Quote,
     Section,
     Table,
@@ -17,6 +16,7 @@ from efeflow.pipeline.report.blocks import (
     interval,
     interval_table,
     number,
+    picture,
 )
 from efeflow.pipeline.tables import read_table
 from efeflow.settings.config import Config
@@ -64,7 +64,7 @@ def _design_section(root: Path, name: str, design: Design, settings: HybridSetti
     files = ("summary", "contrasts", "overall/summary", "overall/contrasts")
     tables = Results(*(read_table(folder / f"{file}.parquet") for file in files))
     blocks: list[Block] = [
-        Picture(folder / "figures/scenarios.png", "Utility per step, with intervals over seeds."),
+        picture(folder, "hybrid", "scenarios"),
         Table(f"{prefix}_utility", "Mean utility per step in each scenario.", _means(tables, "utility")),
         Table(
             f"{prefix}_metrics",
@@ -172,7 +172,7 @@ def _sweep(tables: Results, folder: Path, levels: dict[str, float]) -> list[Bloc
             "The paper calls its own figures placeholders, and names no environment: they are no yardstick."
         ),
         table(6, "Best-item accuracy (%, mean ± sd over seeds).", table6, singles),
-        Picture(folder / "figures/noise.png", "Figure 4. Accuracy and utility as noise rises."),
+        picture(folder, "hybrid", "noise"),
         table(
             7,
             "The drop (points) and slopes run over the noise levels, the rest over all scenarios. "
@@ -181,13 +181,9 @@ def _sweep(tables: Results, folder: Path, levels: dict[str, float]) -> list[Bloc
             table7,
             singles,
         ),
-        Picture(
-            folder / "figures/degradation.png", "Figure 5. The loss from the lowest to the highest noise."
-        ),
+        picture(folder, "hybrid", "degradation"),
         table(8, "Ablations. Regret and utility are over all scenarios.", table8, variants),
-        Picture(
-            folder / "figures/ablations.png", "Figure 6. Ablations and single agents; the line marks mix."
-        ),
+        picture(folder, "hybrid", "ablations"),
     ]
 
 
@@ -205,7 +201,7 @@ def _explanations(folder: Path) -> list[Block]:
             Quote(f"User {d.user}, step {d.step} of {d.scenario}", str(d.sentence))
             for d in decisions.itertuples()
         ),
-        Picture(folder / "figures/explanations.png", "The same decisions, by agent and term."),
+        picture(folder, "hybrid", "explanations"),
         Table(
             "hybrid_trace",
             "The first decision's trace: the weighted terms add up to the score. Less is better.",

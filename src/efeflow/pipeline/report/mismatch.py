@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from efeflow.pipeline.report.blocks import Note, Picture, Section, Table
+from efeflow.pipeline.report.blocks import Note, Section, Table, picture
 from efeflow.pipeline.tables import read_table
 from efeflow.settings.config import Config
 
@@ -32,15 +32,13 @@ def sections(results: Path, config: Config) -> list[Section]:
         f"{study['alarm_rate'][worst]:.0%} of seeds, with {matched['alarm_rate']:.1%} false alarms in "
         f"{matched['runs']} matched runs.",
         [
-            Picture(
-                folder / "figures" / "figure6_mismatch.png", "Figure 6. Exact expectations in each world."
-            ),
+            picture(folder, "mismatch", "figure6_mismatch"),
             Table(
                 "mismatch_brier",
                 "Exact Brier loss. For its own design the paper prints 0.3725 and 0.25 at reliability 0.5.",
                 brier.reset_index().rename_axis(columns=None),
             ),
-            Picture(folder / "figures" / "criticism.png", "Alarms, their delay, and the gain from revision."),
+            picture(folder, "mismatch", "criticism"),
             Table(
                 "mismatch_criticism",
                 "The share of seeds with an alarm, the median delay in trials (if over half had one), the "

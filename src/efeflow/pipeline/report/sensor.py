@@ -8,12 +8,13 @@ from efeflow.pipeline.report.blocks import (
     MISSING,
     Block,
     Note,
-    Picture,
     Section,
     Table,
     contrast_table,
     interval_table,
+    picture,
 )
+from efeflow.pipeline.report.captions import captions
 from efeflow.pipeline.report.meta_pragmatic import (
     HEADINGS,
     OWN_DESIGN,
@@ -26,15 +27,6 @@ from efeflow.settings.config import Config
 from efeflow.settings.sensor import SensorSettings
 
 METRICS = HEADINGS | {"observations": "observations"}
-FIGURES = {
-    "figure3_strategies": "Figure 3. Each strategy's seed means (small), and their mean with its interval.",
-    "figure4_resources": "Figure 4. Accuracy, its cost, and calibration. A point's area is its bin's size.",
-    "figure9_contrasts": "Figure 9. Exploratory paired differences, with marginal intervals.",
-    "figure10_thresholds": "Figure 10. The adaptive strategy at each stopping threshold, on the same trials.",
-    "figure7_sensors": "Figure 7. The tensors of the metadata strategy, as read from GNN.",
-    "figure7_stay_switch": "Figure 7, continued. The stay/switch control, as read from GNN.",
-    "figure8_decomposition": "Figure 8. One step of expected free energy in the control model.",
-}
 
 
 def sections(results: Path, config: Config) -> list[Section]:
@@ -80,7 +72,7 @@ def _study(folder: Path, settings: SensorSettings) -> Section:
                 "and spread evenly with the best sensors read first.",
                 interval_table(budgets, METRICS),
             ),
-            *(Picture(folder / "figures" / f"{name}.png", caption) for name, caption in FIGURES.items()),
+            *(picture(folder, "sensor", name) for name in captions("sensor") if name != "criticism"),
             Note(
                 f"The free-energy identities hold to {residuals['residual'].abs().max():.1e} in "
                 f"{len(residuals)} checks on {settings.identities.models} random models."
@@ -110,9 +102,7 @@ def _criticism(folder: Path, settings: SensorSettings) -> Section:
     caveats = ledger.groupby(["world", "caveat"], sort=False).size().reset_index(name="candidates")
 
     blocks: list[Block] = [
-        Picture(
-            folder / "figures" / "criticism.png", "Alarms raised without labels, and what revision gains."
-        ),
+        picture(folder, "sensor", "criticism"),
         Table(
             "sensor_criticism",
             "The share of seeds with an alarm, the median delay in trials (if over half had one), the share "

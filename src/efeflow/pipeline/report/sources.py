@@ -7,12 +7,12 @@ import pandas as pd
 from efeflow.pipeline.report.blocks import (
     Block,
     Note,
-    Picture,
     Section,
     Table,
     contrast_table,
     interval_table,
     number,
+    picture,
 )
 from efeflow.pipeline.tables import read_table
 from efeflow.settings.config import Config
@@ -52,15 +52,12 @@ def _section(folder: Path, name: str, entry: SourceSet) -> Section:
             "Calibration error is pooled over the splits.",
             scores,
         ),
-        Picture(folder / "figures" / "strategies.png", "The strategies, on held-out items."),
+        picture(folder, "sources", "strategies"),
         Table(
             f"sources_{name}_contrasts", "Paired differences over splits.", contrast_table(read("contrasts"))
         ),
-        Picture(
-            folder / "figures" / "frontier.png",
-            "The frontier of cost and quality, and calibration.",
-        ),
-        Picture(folder / "figures" / "sources.png", "The sources, and the tests of the model's fit."),
+        picture(folder, "sources", "frontier"),
+        picture(folder, "sources", "sources"),
         table(
             "sources",
             "The most informative sources, in nats per report. sources.parquet has them all.",

@@ -36,7 +36,7 @@ def models(sensors: Path, controls: Path, decomposition: Path, figures: list[Pat
     metadata = load_model(sensors, load_digests(sensors)["metadata"])
     names = [f"sensor {k + 1}" for k in range(len(metadata.likelihoods))]
     drawn = {
-        "figure7_sensors": draw_tensors(metadata, names),
+        "figure7_sensors": draw_tensors(metadata, names, factors=[""]),
         "figure7_stay_switch": draw_tensors(load_model(controls, load_digests(controls)["control"])),
         "figure8_decomposition": sensor.draw_decomposition(read_table(decomposition)),
     }
