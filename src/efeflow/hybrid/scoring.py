@@ -12,6 +12,8 @@ from efeflow.hybrid.world import Batch, draw_batch
 from efeflow.settings.hybrid import Scenario, Strategy, World
 
 CELLS_PER_BATCH = 4e7  # numbers that the runs of a batch may hold together
+# Each step of a batch costs as much as some 60 runs do, so long runs get more memory, not smaller batches.
+LONG_RUN, MOST_GROWTH = 7500, 8  # decisions; times CELLS_PER_BATCH
 
 
 class Scores(NamedTuple):
@@ -60,7 +62,8 @@ def batches(
     working = (
         16 * world.steps * world.classes**2 + world.classes * actions * world.questions * world.answers**2 * 4
     )
-    size = max(int(CELLS_PER_BATCH // (drawn + working)), 2)
+    cells = CELLS_PER_BATCH * np.clip(world.users * world.steps / LONG_RUN, 1, MOST_GROWTH)
+    size = max(int(cells // (drawn + working)), 2)
     for _, names in groupby(
         sorted(scenarios, key=lambda n: scenarios[n].delay), key=lambda n: scenarios[n].delay
     ):
