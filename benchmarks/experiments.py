@@ -1,20 +1,16 @@
 """Alarms and running times of the experiments study: `python benchmarks/experiments.py`."""
 
-import resource
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import pandas as pd
-import yaml
+from running import ROOT, run_workflow
 
 from efeflow.model.files import read_model
 from efeflow.settings.agent import AgentSettings
 from efeflow.studies.detection import detection_table
 from efeflow.studies.experiments.runs import Protocol, run_cell
 
-ROOT = Path(__file__).resolve().parents[1]
 GRID = ROOT / "resources/models/gridworld.md"
 SIZES = {
     "30 seeds, 50 steps": {},
@@ -43,28 +39,10 @@ def alarms() -> None:
 def timings() -> None:
     """The four default agents on the grid world, through Snakemake, figures included."""
     for name, size in SIZES.items():
+        entries = {"tmaze": None, "gridworld": None, "mine": {"model": str(GRID), **size}}
         with tempfile.TemporaryDirectory() as folder:
-            config = Path(folder, "mine.yaml")
-            entries = {"tmaze": None, "gridworld": None, "mine": {"model": str(GRID), **size}}
-            config.write_text(yaml.safe_dump({"experiments": entries}))
-            command = [
-                sys.executable,
-                "-m",
-                "snakemake",
-                "experiments",
-                "--cores",
-                "2",
-                "--directory",
-                folder,
-            ]
-            before = resource.getrusage(resource.RUSAGE_CHILDREN)
-            subprocess.run([*command, "--configfile", config], cwd=ROOT, check=True, capture_output=True)
-            after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-        print(
-            f"{name}: {seconds:.0f} s of CPU, largest process so far {after.ru_maxrss / 1024:.0f} MB",
-            flush=True,
-        )
+            cost = run_workflow("experiments", {"experiments": entries}, Path(folder), cores=2)
+        print(f"{name}: {cost}", flush=True)
 
 
 if __name__ == "__main__":
