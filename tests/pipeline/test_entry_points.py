@@ -30,7 +30,7 @@ def test_init_overwrites_nothing(tmp_path, capsys):
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("config.yaml", "mine")]
 
 
-def test_the_workflow_works_as_a_module_under_a_prefix(tmp_path):
+def test_the_workflow_works_as_a_module_under_a_prefix(tmp_path, capsys):
     (tmp_path / "Snakefile").write_text(
         "module efeflow:\n"
         f"    snakefile: {str(WORKFLOW / 'workflow/Snakefile')!r}\n"
@@ -43,6 +43,12 @@ def test_the_workflow_works_as_a_module_under_a_prefix(tmp_path):
     assert done.returncode == 0, done.stderr[-4000:]
     assert set(pd.read_parquet(tmp_path / "study" / SUMMARY)["n"]) == {3}
     assert f"study/{SUMMARY}" in (tmp_path / "study/results/manifest.json").read_text()
+    assert main(["verify", str(tmp_path / "study")]) == 0
+    (tmp_path / "study" / SUMMARY).write_text("edited")
+    assert main(["verify", str(tmp_path / "study/results")]) == 1
+    assert f"changed  study/{SUMMARY}" in capsys.readouterr().out
+    assert main(["verify", str((tmp_path / "study").rename(tmp_path / "other"))]) == 1
+    assert "only under that name" in capsys.readouterr().err
 
 
 def test_a_failed_job_ends_the_terminal_output_with_its_cause(workflow):

@@ -1,7 +1,9 @@
 """Compare the results with their manifest, and with today's inputs, source code and config."""
 
+import contextlib
 import csv
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -25,14 +27,24 @@ class Problem(NamedTuple):
 
 
 def verify(results: Path, config_files: list[Path] | None = None) -> tuple[int, list[Problem]]:
-    """How many outputs the manifest lists, and the problems among them and their inputs."""
+    """How many outputs the manifest in `results` lists, and the problems among them and their inputs."""
     try:
         manifest = json.loads((results / provenance.MANIFEST).read_bytes())
     except (OSError, ValueError) as error:
         raise InputError(
             f"cannot read {results.absolute() / provenance.MANIFEST} ({error}): run a study first"
         ) from None
+    # Paths are relative to where Snakemake ran, which is further up if a module gave them a prefix.
+    recorded = provenance.results_folder(next(iter(manifest["outputs"]), "results"))
+    found = Path(os.path.abspath(results))  # noqa: PTH100 (results may be a link to a folder of any name)
+    depth = len(recorded.parts)
+    if found.parts[-depth:] != recorded.parts:
+        raise InputError(f"{found} was written as {recorded}, and can be checked only under that name")
+    with contextlib.chdir(found.parents[depth - 1]):
+        return len(manifest["outputs"]), _problems(recorded, manifest, config_files)
 
+
+def _problems(results: Path, manifest: dict[str, Any], config_files: list[Path] | None) -> list[Problem]:
     @cache
     def digest(path: Path) -> str | None:
         return sha256(path) if path.is_file() else None
@@ -45,7 +57,9 @@ def verify(results: Path, config_files: list[Path] | None = None) -> tuple[int, 
     ]
     # Snakemake cannot load a config whose inputs are gone, or differ from their pins.
     inputs_intact = not any(problem.file in manifest["inputs"] for problem in problems)
-    reconfigured = _reconfigured(manifest, config_files) if inputs_intact else set()
+    # A module's settings are in a Snakefile that only its owner knows.
+    can_load = inputs_intact and results == Path("results")
+    reconfigured = _reconfigured(manifest, config_files) if can_load else set()
     stale: dict[str, str] = {}
     for job in provenance.current_records(results):  # oldest first, so staleness flows downstream
 
@@ -67,7 +81,7 @@ def verify(results: Path, config_files: list[Path] | None = None) -> tuple[int, 
 
         if cause := next(causes(), None):
             stale.update(dict.fromkeys(job["outputs"], cause))
-    return len(manifest["outputs"]), problems + [Problem("stale", *item) for item in sorted(stale.items())]
+    return problems + [Problem("stale", *item) for item in sorted(stale.items())]
 
 
 def _edited_config(recorded: dict[str, str]) -> list[Path]:
