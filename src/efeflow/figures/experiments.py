@@ -57,6 +57,7 @@ def draw_comparison(summary: pd.DataFrame) -> Figure:
             axes.errorbar(row["mean"], y, xerr=error_bars(row), **series(y) | {"linestyle": "none"})
         axes.set_yticks(range(len(agents)), map(plain, agents))
         axes.set(xlabel=LABELS[metric], ylim=(len(agents) - 0.5, -0.5))
+        axes.locator_params(axis="x", nbins=5)  # close agents have long tick labels
         axes.grid(axis="x")
     for axes in grid.flat[len(metrics) :]:
         axes.remove()
