@@ -64,6 +64,14 @@ def test_the_command_reads_other_names_and_prints_or_writes(copy, new, assessed,
     assert "would overwrite" in capsys.readouterr().err
 
 
+def test_a_missing_column_is_met_with_the_option_that_names_it(study, new, tmp_path, capsys):
+    new.rename(columns={"text": "note"}).to_csv(tmp_path / "notes.csv", index=False)
+    assert main(["assess", str(study.model), str(tmp_path / "notes.csv")]) != 0
+    message = capsys.readouterr().err
+    assert "--column text YOUR_NAME" in message
+    assert "config" not in message
+
+
 def test_records_without_scores_get_no_outlook_and_a_warning(study, new, caplog):
     result = efeflow.assess(study.model, new.drop(columns="score"))
     assert result[["direction", *PROBABILITIES]].isna().all(axis=None)

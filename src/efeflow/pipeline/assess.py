@@ -1,6 +1,7 @@
 """`efeflow.assess`: reports and outlooks for new entities from a trained AIDE model."""
 
 import logging
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,6 +16,7 @@ from efeflow.pipeline.failure import INSTALL_AIDE, plain_cause
 from efeflow.pipeline.records import read_records
 
 log = logging.getLogger(__name__)
+_CONFIG_ADVICE = re.compile(r"in the config: columns: \{(\w+): YOUR_NAME\}")
 
 
 def assess(
@@ -41,7 +43,11 @@ def assess(
     names = {name: theirs for name, theirs in card.columns if name != "reference"}
     if unknown := sorted(set(columns or ()) - set(names)):
         raise InputError(f"cannot rename {', '.join(unknown)}: the columns are {', '.join(names)}")
-    table = _read(records, names | dict(columns or {}))
+    try:
+        table = _read(records, names | dict(columns or {}))
+    except InputError as error:  # the reader's advice is for a study, and no config is read here
+        advice = r'with --column \1 YOUR_NAME (in Python, columns={"\1": "YOUR_NAME"})'
+        raise InputError(_CONFIG_ADVICE.sub(advice, str(error))) from None
     if card.synthetic:
         log.warning("This model was trained on synthetic records.")
     latest = np.flatnonzero(~table["entity"].duplicated(keep="last"))
