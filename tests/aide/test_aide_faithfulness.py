@@ -11,8 +11,10 @@ from efeflow.aide.composer import as_sentence, compose
 from efeflow.aide.consistency import read_directions
 from efeflow.aide.evidence import Lexicon, build_lexicon, gather_evidence
 from efeflow.aide.grounding import Grounding, filled, with_slots
+from efeflow.aide.phrases import forecast_names, stock_sentences
+from efeflow.aide.restraint import is_restrained
 from efeflow.aide.selection import Examples
-from efeflow.aide.templates import Brief
+from efeflow.aide.templates import Brief, hedges
 from efeflow.aide.trend import FALLING, FLAT, RISING, UNKNOWN
 from efeflow.aide.usage import Usage
 from efeflow.aide.wording import MIXED, find_reversed_cues, stated_direction, words
@@ -51,6 +53,48 @@ NOW = gather_evidence(HISTORY, LEXICON)[1]
 )
 def test_a_draft_is_cut_back_to_what_the_history_supports(draft, kept):
     assert filled(" ".join(GROUNDING.supported_sentences(draft, NOW)), NOW) == kept
+
+
+@pytest.mark.parametrize(
+    ("sentence", "restrained"),
+    [
+        ("The mark rose from <previous> to <score>.", True),
+        ("The mark is <score>, and <name> has new funding.", True),
+        ("The mark is <score>, and <name> was promoted.", False),
+        ("The mark is <score>, a record.", False),
+        ("<name> is upgraded to a distinction of <score>.", False),
+        ("On this basis the mark is <score>.", False),
+        ("It is expected to improve because of new funding.", True),
+        ("Further improvement is expected to occur.", True),
+        ("Further decline is expected.", False),
+        ("Improvement should begin.", False),
+        ("It is expected to improve sharply.", False),
+        ("It is expected to improve to first place.", False),
+        ("It is expected to improve over the next few years.", False),
+        ("It will be held at <score>.", False),
+        ("It should improve, and it will win a prize.", False),
+        ("The forecast remains the same.", False),
+        ("Closer supervision is advised.", True),
+    ],
+)
+def test_a_sentence_says_no_more_than_the_score_and_the_forecast(sentence, restrained):
+    assert is_restrained(sentence, NOW, GROUNDING) == restrained
+
+
+def test_only_wording_that_three_entities_share_is_lent():
+    common, own = "It is likely to improve.", "It is expected to decline."
+    others = "It is likely to improve by 3. Norvale is likely to improve. The team met."
+    references = [f"{common} {others}"] * 3 + [own] * 5
+    stock = stock_sentences(list("abcaabbb"), references, LEXICON)
+    assert stock(f"{common} {own} {others}") == [common]
+
+
+def test_a_hedge_names_the_forecast_as_the_references_do_without_repeating_the_outlook():
+    lexicon = Lexicon(frozenset({"sales", "cost", "previous", "outlook"}), frozenset())
+    references = ["The sales outlook is like the previous outlook and the acme outlook."] * 3
+    assert forecast_names([*references, "The cost outlook."], lexicon) == ["sales outlook"]
+    assert ", but the sales outlook is uncertain." in hedges(["sales outlook"], "It should rise.")
+    assert "sales" not in "".join(hedges(["sales outlook"], "Sales should rise."))
 
 
 def test_references_lose_their_values_to_slots():
@@ -103,10 +147,19 @@ def test_a_corpus_can_reverse_a_words_direction():
 
 def test_a_report_keeps_to_the_forecast_however_well_another_would_score():
     drafted = [as_sentence("It is expected to improve.", 0, RISING)]
-    utility = Examples(["it is expected to improve"]).utility([0])
+    utility = Examples(["it is expected to improve"]).utility(np.ones(1))
     text = filled(compose(drafted, Brief(NOW, FALLING, True, "", "mark"), utility), NOW)
     assert stated_direction(text) == FALLING
     assert "uncertain" in text
+
+
+def test_a_report_gives_its_outlook_once_however_well_two_would_score():
+    outlooks = ["It is expected to improve.", "Growth is likely."]
+    utility = Examples(["It is expected to improve . Growth is likely ."]).utility(np.ones(1))
+    text = compose(
+        [as_sentence(s, 0, RISING) for s in outlooks], Brief(NOW, RISING, False, "", "mark"), utility
+    )
+    assert sum(outlook in text for outlook in outlooks) == 1
 
 
 def test_a_period_is_named_only_for_regular_dates():

@@ -116,11 +116,20 @@ class Grounding(NamedTuple):
             elif said.direction != UNKNOWN and re.search("<(score|change)>", sentence):
                 holds = true[said.direction]
             else:  # a move of something other than the score must be in the record
-                content = set(words(said.clause)) - FUNCTION_WORDS - {"<name>"}
-                holds = said.direction == UNKNOWN or content <= evidence.latest
+                holds = said.direction == UNKNOWN or is_on_record(said.clause, evidence)
             if not holds:
                 return False
         return self.direction(sentence) != MIXED
+
+
+def is_on_record(clause: str, evidence: Evidence) -> bool:
+    """Every content word is in the latest record."""
+    return set(words(clause)) - FUNCTION_WORDS - {"<name>"} <= evidence.latest
+
+
+def without_reasons(clause: str) -> str:
+    """The clause less each reason or attribution, which runs up to the next comma."""
+    return re.sub(rf"{_GIVES_REASON.pattern}[^,]*", "", clause)
 
 
 def reasons_are_supported(sentence: str, evidence: Evidence) -> bool:

@@ -16,15 +16,19 @@ from efeflow.aide.trend import UNKNOWN, likeliest
 
 # Latents for the forecast's direction, for no direction, and for those that an author might state instead.
 _OWN, _NONE, _OTHER = 48, 24, 24
-_NEIGHBOURS = 8
+_NEIGHBOURS = 20
 _RECORDS_AT_ONCE = 64
 
 
 class Plan(NamedTuple):
-    """The codebook entries to decode, likeliest first, and the examples that a report should resemble."""
+    """The codebook entries to decode, likeliest first, and the examples near the latents.
+
+    A report should resemble `examples`, and may borrow from `lenders`, which state its direction or none.
+    """
 
     codes: list[int]
     examples: list[int]
+    lenders: list[int]
 
 
 def plan_reports(
@@ -59,10 +63,11 @@ def plan_reports(
         similarity = (content @ unit_examples.T).masked_fill(
             style.example_direction != stance[..., None], -1e9
         )
-        nearest = similarity.topk(min(_NEIGHBOURS, len(unit_examples))).indices.flatten(1)
-        for drawn, examples in zip(codes.tolist(), nearest.tolist(), strict=True):
+        nearest = similarity.topk(min(_NEIGHBOURS, len(unit_examples))).indices
+        for drawn, near in zip(codes.tolist(), nearest, strict=True):
             ranked = _commonest(drawn[:_OWN], drafts) + _commonest(drawn[_OWN : _OWN + _NONE], drafts // 3)
-            plans.append(Plan(list(dict.fromkeys(ranked)), examples))
+            lenders = near[: _OWN + _NONE].unique().tolist()
+            plans.append(Plan(list(dict.fromkeys(ranked)), near.flatten().tolist(), lenders))
     return plans
 
 

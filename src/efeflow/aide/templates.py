@@ -1,20 +1,15 @@
 """Fixed wording: for baselines that give no text, for corpora without references, and as a fallback."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from efeflow.aide.evidence import Evidence
 from efeflow.aide.grounding import filled
 from efeflow.aide.trend import UNKNOWN
+from efeflow.aide.wording import words
 
 _OUTLOOKS = ("decrease", "show little change", "increase")
-HEDGES = (
-    ", although there is some uncertainty in the forecast.",
-    ", but there is some uncertainty in the forecast.",
-    ", and there is some uncertainty in the forecast.",
-    ", but the forecast is uncertain.",
-    ", but this is uncertain.",
-)
 
 
 class Brief(NamedTuple):
@@ -49,8 +44,20 @@ def outlook_sentence(brief: Brief) -> str:
     return f"The {brief.score_name} is expected to {_OUTLOOKS[brief.direction]} {when}."
 
 
+def hedges(forecast_names: Sequence[str] = (), outlook: str = "") -> list[str]:
+    """Endings that hedge an outlook. They name the forecast, but not in the outlook's own words."""
+    used = set(words(outlook))
+    names = ["forecast", *(name for name in forecast_names if used.isdisjoint(name.split()[:-1]))]
+    links = ("although", "but", "and")
+    return [
+        *(f", {link} there is some uncertainty in the {name}." for name in names for link in links),
+        *(f", but the {name} is uncertain." for name in names),
+        ", but this is uncertain.",
+    ]
+
+
 def templated_report(brief: Brief) -> str:
     """A whole report."""
     outlook = outlook_sentence(brief)
-    outlook = outlook[:-1] + HEDGES[0] if brief.uncertain else outlook
+    outlook = outlook[:-1] + hedges()[0] if brief.uncertain else outlook
     return filled(f"{status_sentence(brief)} {outlook}", brief.evidence)

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from efeflow.aide.evidence import Evidence
-from efeflow.aide.wording import words
+from efeflow.aide.wording import unmarked, words
 
 _PRIOR_USES = 3
 # How many standard deviations of level a pair reaches. One that is used at every level reaches past both
@@ -19,16 +19,29 @@ _PRIOR_USES = 3
 _REACH, _DEFINITE_REACH = 2.5, 1.9
 
 
+def ranked(scores: np.ndarray) -> np.ndarray:
+    """The known scores in order."""
+    return np.sort(scores[~np.isnan(scores)])
+
+
+def level_of(score: float, ranking: np.ndarray) -> float:
+    """A score's rank among the `ranked` scores, from 0 to 1; NaN if either is missing."""
+    if np.isnan(score) or not len(ranking):
+        return np.nan
+    return float(ranking.searchsorted(score) + ranking.searchsorted(score, "right")) / (2 * len(ranking))
+
+
 class Usage:
-    """A level is a score's rank among the examples' scores, from 0 to 1."""
+    """The pairs of words in some examples, each with the range of levels at which it may be used."""
 
     def __init__(self, examples: Sequence[str], scores: np.ndarray) -> None:
-        self._scores = np.sort(scores[~np.isnan(scores)])
+        self._ranking = ranked(scores)
+        levels = [level_of(score, self._ranking) for score in scores]
         uses = pd.DataFrame(
             [
                 (pair, level)
-                for example, level in zip(examples, map(self._level, scores), strict=True)
-                for pair in dict.fromkeys(pairwise(example.split()))
+                for example, level in zip(examples, levels, strict=True)
+                for pair in dict.fromkeys(pairwise(unmarked(example.split())))
             ],
             columns=["pair", "level"],
         )
@@ -40,15 +53,9 @@ class Usage:
         reach = sd * [_DEFINITE_REACH if first == "the" else _REACH for first, _ in sd.index]
         self._ranges = dict(zip(mean.index, zip(mean - reach, mean + reach, strict=True), strict=True))
 
-    def _level(self, score: float) -> float:
-        if np.isnan(score) or not len(self._scores):
-            return np.nan
-        below, up_to = self._scores.searchsorted(score), self._scores.searchsorted(score, "right")
-        return float(below + up_to) / (2 * len(self._scores))
-
     def allows(self, evidence: Evidence, sentence: str) -> bool:
         """Is each pair of words in the latest record, or in use at this record's level?"""
-        level = self._level(evidence.score)
+        level = level_of(evidence.score, self._ranking)
         for pair in set(pairwise(words(sentence))) - evidence.latest:
             if pair not in self._ranges or level < self._ranges[pair][0] or level > self._ranges[pair][1]:
                 return False

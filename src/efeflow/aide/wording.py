@@ -14,6 +14,8 @@ from efeflow.aide.trend import FALLING, FLAT, RISING, UNKNOWN, future_change
 
 MIXED = 3
 WORD = re.compile(r"<[a-z]+>|\d+(?:[.,]\d+)*|[^\W\d_]+")
+_MARKS = ".,;"
+_TOKEN = re.compile(f"{WORD.pattern}|[{_MARKS}]")
 
 _RISING = {
     "rise": r"ris(?:e|es|en|ing)|rose|rais\w+|climb\w*|higher|upwards?|(?:edg|pick|go|mov|bump|be)\w* up",
@@ -67,6 +69,22 @@ def sentences(text: str) -> list[str]:
 def words(text: str) -> list[str]:
     """Lower-case words, numbers and slots."""
     return WORD.findall(text.lower())
+
+
+def tokens(text: str) -> list[str]:
+    """Words as they are written, numbers, slots and punctuation marks."""
+    return _TOKEN.findall(text)
+
+
+def unmarked(written: Iterable[str]) -> list[str]:
+    """Tokens as words: in lower case, without the punctuation marks."""
+    return [token.lower() for token in written if token not in _MARKS]
+
+
+def after_direction(clause: str) -> str:
+    """What follows the words that state a clause's direction; nothing if it states none."""
+    cue = _CUE.search(clause) or _NO_CHANGE.search(clause)
+    return clause[cue.end() :] if cue else ""
 
 
 def _agreed(directions: Iterable[int]) -> int:
