@@ -1,7 +1,7 @@
 """Keeping a report from saying more than the score and the forecast do.
 
-The forecast is a direction over one horizon. It gives no pace, no other time, no state that will be
-reached and no comparison with an earlier forecast, all of which people who write reports often add.
+The forecast is a direction over one horizon. It does not say that a move will be great or small, nor give
+another time, a state that will be reached or a comparison with an earlier forecast, as people often do.
 """
 
 import re
@@ -13,6 +13,7 @@ from efeflow.aide.wording import Statement, after_direction, statements, words
 
 _BEYOND_FORECAST = re.compile(
     r"<score>|\b(?:rapid\w*|sharp\w*|steep\w*|dramatic\w*|quick\w*|fast\w*|dissipat\w+|becom\w+|reach\w*"
+    r"|slight\w*|modest\w*|a little|a bit|favou?r\w*"
     r"|previous\w*|again|still|than|later?|eventual\w*|thereafter|(?:hour|day|week|month|quarter|year)s?)\b"
     r"|\b(?:forecast|outlook|projection)s? (?:will )?(?:continue|remain)"
 )
@@ -22,6 +23,7 @@ _FUTURE_STATE = re.compile(
 )
 _PRESENT_STATE = re.compile(r"\b(?:to|into|below|above) (?!(?:\w+ )?<)")
 _POINTS_BACK = re.compile(r"\b(?:th(?:is|at) (?:basis|reason)|accordingly|therefore|thus)\b")
+_STUTTERS = re.compile(r"<score>.*<score>|\bforecast\b.*\bthe (?:\w+ ){0,2}forecast\b(?! period)")
 _GOES_ON = re.compile(r"\b(?:further|additional|continu\w+|more)\b")
 _SETS_IN = re.compile(r"\b(?:begin|commence|resume|start)\b")
 
@@ -31,7 +33,9 @@ def is_restrained(sentence: str, evidence: Evidence, grounding: Grounding) -> bo
     said = list(statements(sentence, grounding.reversed_cues))
     if "<score>" not in sentence and not any(s.forward for s in said):
         return True
-    return not _POINTS_BACK.search(sentence.lower()) and all(_clause_is_restrained(s, evidence) for s in said)
+    if _POINTS_BACK.search(sentence.lower()) or _STUTTERS.search(sentence.lower()):
+        return False
+    return all(_clause_is_restrained(s, evidence) for s in said)
 
 
 def _clause_is_restrained(said: Statement, evidence: Evidence) -> bool:
