@@ -1,5 +1,7 @@
 """CPU time per decision of the hybrid strategies: in a batch of 300 runs, one run at a time, and live.
 
+The first two are the best of three tries.
+
 OPENBLAS_NUM_THREADS=1 python benchmarks/hybrid.py
 """
 
@@ -53,7 +55,8 @@ def main() -> None:
     many, one = draw_batch(settings.world, runs), draw_batch(settings.world, runs[:1])
     print("strategy        batched (us)  alone (us)  ratio")
     for name in ("aif", "pomdp", "contrastive", "rl", "aif_learning", "paper_mix", "mix"):
-        batched, alone = (microseconds(settings.strategies[name], batch) for batch in (many, one))
+        tries = [[microseconds(settings.strategies[name], batch) for batch in (many, one)] for _ in range(3)]
+        batched, alone = np.min(tries, axis=0)
         print(f"{name:15} {batched:12.1f} {alone:11.0f} {alone / batched:6.0f}")
     print(f"HybridAgent: {live_microseconds(one):.0f} us a step")
     print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")

@@ -59,11 +59,12 @@ CASES: dict[str, Callable[[int, Path], dict]] = {
     "action_trials": lambda factor, _: {"trials": 200 * factor},
     "mismatch_seeds": lambda factor, _: {"seeds": 30 * factor},
     "mismatch_trials": lambda factor, _: {"trials": 200 * factor},
-    "sources_small": lambda factor, folder: crowd(560 * factor, folder),
-    "sources_large": lambda factor, folder: crowd(20_000 * factor, folder),
     "hybrid_seeds": lambda factor, _: hybrid(seeds=30 * factor),
     "hybrid_users": lambda factor, _: hybrid(world={"users": 60 * factor}),
     "hybrid_ratings": lambda factor, folder: ratings(900 * factor, folder),
+    # Last, because a child process inherits the peak memory that generating a large table leaves.
+    "sources_small": lambda factor, folder: crowd(560 * factor, folder),
+    "sources_large": lambda factor, folder: crowd(20_000 * factor, folder),
 }
 
 if __name__ == "__main__":
