@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import ValidationError
 
 from efeflow.errors import InputError
 from efeflow.inference.beliefs import ImpossibleEvidence, as_actions, as_observations
@@ -15,18 +14,9 @@ from efeflow.inference.threads import single_threaded_blas
 from efeflow.model.categorical import Model
 from efeflow.model.validation import Array, as_count
 from efeflow.settings.agent import AgentSettings
+from efeflow.settings.checking import checked
 from efeflow.simulation.population import Blueprint, Population, StepTerms
 from efeflow.simulation.streams import AGENT, Uniforms
-
-
-def _settings(base: AgentSettings | None, options: dict[str, Any]) -> AgentSettings:
-    try:
-        return AgentSettings(
-            **{name: getattr(base, name) for name in AgentSettings.model_fields if base} | options
-        )
-    except ValidationError as error:
-        faults = (": ".join([*map(str, fault["loc"][:1]), fault["msg"]]) for fault in error.errors())
-        raise InputError(f"bad agent settings: {'; '.join(faults)}") from error
 
 
 class Agent:
@@ -56,7 +46,7 @@ class Agent:
         counts: Mapping[str, Any] | None = None,
         **options: Any,
     ) -> None:
-        self.settings = _settings(settings, options)
+        self.settings = checked(AgentSettings, dict(settings or {}) | options, "bad agent settings")
         self._blueprint = Blueprint(model, self.settings, counts=counts)
         self._population = Population(self._blueprint, runs=1)
         self._uniforms = Uniforms([as_count(seed, "seed", least=0)], AGENT)
