@@ -6,10 +6,11 @@ action, then by column, which makes ``[s, a, m]`` the next step's ``[s, a * m]``
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from functools import cached_property, lru_cache, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.introspect import opt_func_info
 from numpy.typing import DTypeLike
 
 from efeflow.errors import InputError
@@ -66,11 +67,24 @@ def _expect(values: Array, q: Array) -> Array:
     return np.einsum("sn,smn->mn", np.ascontiguousarray(values.T), q.reshape(len(q), -1, len(values))).ravel()
 
 
+@lru_cache(maxsize=64)
+def _logarithm(dtype: np.dtype, outcomes: int, rows: int) -> tuple[np.ufunc, Array]:
+    """The fastest logarithm, and weights that turn the first ``outcomes`` of ``rows`` into nats.
+
+    Where numpy has a vectorised log2, it takes two thirds of the time of log in single precision.
+    """
+    loops = opt_func_info("^log2$").get("log2", {}).values()
+    vectorised = any(not loop["current"].startswith("baseline") for loop in loops)
+    log, nats = (np.log2, np.log(2)) if vectorised and dtype == np.float32 else (np.log, 1)
+    return log, np.where(np.arange(rows) < outcomes, nats, 1).astype(dtype)
+
+
 def _sum_p_log_p(rows: Array, outcomes: int) -> Array:
     """sum p ln p over the positive ``rows[..., :outcomes, :]``, plus any further rows. In place."""
+    log, weights = _logarithm(rows.dtype, outcomes, rows.shape[-2])
     p = rows[..., :outcomes, :]
-    p *= np.log(p)
-    return np.ones(rows.shape[-2], rows.dtype) @ rows
+    p *= log(p)
+    return weights @ rows
 
 
 def _matrices(operator: Operator) -> Array | None:
