@@ -27,8 +27,8 @@ class Plan(NamedTuple):
     """
 
     codes: list[int]
-    examples: list[int]
-    lenders: list[int]
+    examples: np.ndarray  # int16, as a study holds thousands for each record and strategy
+    lenders: np.ndarray
 
 
 def plan_reports(
@@ -46,7 +46,6 @@ def plan_reports(
     Without `diffuse`, each stance has the one latent that the regression gives.
     """
     plans = []
-    unit_examples = normalize(style.example_content, dim=1)
     for rows in torch.arange(len(texts)).split(_RECORDS_AT_ONCE):
         stance = _stances(probabilities[rows.tolist()])
         given = torch.tensor(condition[rows.tolist(), None])
@@ -59,16 +58,28 @@ def plan_reports(
             content = planner.predict(context)
         distance = torch.cdist(content, style.codebook.flatten(0, 1)[None]).unflatten(-1, (STANCES, CODES))
         codes = stance * CODES + distance.argmin(-1).gather(-1, stance[..., None])[..., 0]
-        # By cosine, because the plain distance favours a bland few.
-        similarity = (content @ unit_examples.T).masked_fill(
-            style.example_direction != stance[..., None], -1e9
-        )
-        nearest = similarity.topk(min(_NEIGHBOURS, len(unit_examples))).indices
-        for drawn, near in zip(codes.tolist(), nearest, strict=True):
+        nearest = _nearest(content, stance, style)
+        for drawn, near, own in zip(codes.tolist(), nearest, stance[:, 0].tolist(), strict=True):
             ranked = _commonest(drawn[:_OWN], drafts) + _commonest(drawn[_OWN : _OWN + _NONE], drafts // 3)
-            lenders = near[: _OWN + _NONE].unique().tolist()
-            plans.append(Plan(list(dict.fromkeys(ranked)), near.flatten().tolist(), lenders))
+            lenders = np.unique(near[: _OWN + _NONE])
+            lenders = lenders[np.isin(style.example_direction.numpy()[lenders], (own, UNKNOWN % STANCES))]
+            plans.append(Plan(list(dict.fromkeys(ranked)), near.ravel(), lenders))
     return plans
+
+
+def _nearest(content: Tensor, stance: Tensor, style: Style) -> np.ndarray:
+    """[records, samples, neighbours]: the examples of each latent's stance, or of any if it has none.
+
+    They are nearest by cosine, because the plain distance favours a bland few. Too few are repeated.
+    """
+    nearest = torch.empty(*stance.shape, _NEIGHBOURS, dtype=torch.int16)
+    for wanted in stance.unique():
+        own = style.example_direction == wanted
+        members = (own if own.any() else style.example_direction != UNKNOWN).nonzero()[:, 0]
+        similarity = content[stance == wanted] @ normalize(style.example_content[members], dim=1).T
+        best = similarity.topk(min(_NEIGHBOURS, len(members))).indices
+        nearest[stance == wanted] = members[best[:, torch.arange(_NEIGHBOURS) % best.shape[1]]].short()
+    return nearest.numpy()
 
 
 def _stances(probabilities: np.ndarray) -> Tensor:

@@ -99,7 +99,7 @@ class _Editor:
         self, plan: Plan, direction: int, utility: Utility, usable: Callable[[str], list[Sentence]]
     ) -> Iterator[Sentence]:
         """The best stock sentences that pass the same checks as a draft."""
-        stock = sorted({text for i in plan.lenders for text in self.style.config["stock"][i]})
+        stock = sorted({text for i in plan.lenders.tolist() for text in self.style.config["stock"][i]})
         for wanted in dict.fromkeys((UNKNOWN, direction)):
             if texts := [text for text in stock if self.direction[text] == wanted]:
                 ranking = np.argsort(-utility(texts), kind="stable")

@@ -30,7 +30,7 @@ _SETS_IN = re.compile(r"\b(?:begin|commence|resume|start)\b")
 
 def is_restrained(sentence: str, evidence: Evidence, grounding: Grounding) -> bool:
     """In a sentence that gives the score or predicts, each clause does just that, or is in the record."""
-    said = list(statements(sentence, grounding.reversed_cues))
+    said = statements(sentence, grounding.reversed_cues)
     if "<score>" not in sentence and not any(s.forward for s in said):
         return True
     if _POINTS_BACK.search(sentence.lower()) or _STUTTERS.search(sentence.lower()):

@@ -4,7 +4,8 @@ Generation relies on these rules. The consistency metric uses a reader of its ow
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -92,9 +93,10 @@ def _agreed(directions: Iterable[int]) -> int:
     return MIXED if len(stated) > 1 else stated.pop() if stated else UNKNOWN
 
 
-def statements(sentence: str, reversed_cues: Collection[str] = ()) -> Iterator[Statement]:
+@lru_cache(maxsize=4096)  # the same drafts and stock sentences are checked for record after record
+def statements(sentence: str, reversed_cues: frozenset[str] = frozenset()) -> tuple[Statement, ...]:
     """Each clause's statement. Once a sentence has turned to the future, it stays there."""
-    forward = False
+    forward, said = False, []
     for clause in _CLAUSE_END.split(sentence.lower()):
         forward = forward or bool(_FORWARD.search(clause))
         cues = [str(match.lastgroup) for match in _CUE.finditer(clause)]
@@ -105,10 +107,11 @@ def statements(sentence: str, reversed_cues: Collection[str] = ()) -> Iterator[S
             direction = _agreed([FLAT, direction])
         elif cues and _NEGATION.search(clause):
             direction = FLAT
-        yield Statement(clause, forward, direction)
+        said.append(Statement(clause, forward, direction))
+    return tuple(said)
 
 
-def stated_direction(text: str, reversed_cues: Collection[str] = ()) -> int:
+def stated_direction(text: str, reversed_cues: frozenset[str] = frozenset()) -> int:
     """The direction that a text states for the future."""
     said = (s for sentence in sentences(text) for s in statements(sentence, reversed_cues))
     return _agreed(s.direction for s in said if s.forward)
