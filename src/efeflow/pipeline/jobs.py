@@ -34,8 +34,10 @@ def command(
     }
     python = "python" if conda else shlex.quote(sys.executable)
     path = f"PYTHONPATH={shlex.quote(str(_import_root()))}${{PYTHONPATH:+:$PYTHONPATH}}"
+    # bert-score batches texts in the order of a set, and that reaches the last digits of its scores.
+    environment = f"PYTHONHASHSEED=0 {path}"
     # -P keeps a user's random.py or statistics.py from shadowing the standard library.
-    return f"printf %s {shlex.quote(json.dumps(job))} | {path} {python} -P -m efeflow.pipeline.step"
+    return f"printf %s {shlex.quote(json.dumps(job))} | {environment} {python} -P -m efeflow.pipeline.step"
 
 
 def _named(files: Any) -> dict[str, str | list[str]]:
