@@ -314,7 +314,7 @@ rule aide_reports:
     threads: AIDE.compute.threads
     resources:
         **AIDE_GPU,
-        mem_mb=memory(aide_sized(2800, 60)),
+        mem_mb=memory(aide_sized(3600, 60)),
         runtime=minutes(aide_sized(10, 8)),
     params:
         **step(
