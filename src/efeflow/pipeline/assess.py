@@ -1,7 +1,6 @@
 """`efeflow.assess`: reports and outlooks for new entities from a trained AIDE model."""
 
 import logging
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,7 +15,7 @@ from efeflow.pipeline.failure import INSTALL_AIDE, plain_cause
 from efeflow.pipeline.records import read_records
 
 log = logging.getLogger(__name__)
-_CONFIG_ADVICE = re.compile(r"in the config: columns: \{(\w+): YOUR_NAME\}")
+_NAMING = 'with --column {name} YOUR_NAME (in Python, columns={{"{name}": "YOUR_NAME"}})'
 
 
 def assess(
@@ -43,11 +42,7 @@ def assess(
     names = {name: theirs for name, theirs in card.columns if name != "reference"}
     if unknown := sorted(set(columns or ()) - set(names)):
         raise InputError(f"cannot rename {', '.join(unknown)}: the columns are {', '.join(names)}")
-    try:
-        table = _read(records, names | dict(columns or {}))
-    except InputError as error:  # the reader's advice is for a study, and no config is read here
-        advice = r'with --column \1 YOUR_NAME (in Python, columns={"\1": "YOUR_NAME"})'
-        raise InputError(_CONFIG_ADVICE.sub(advice, str(error))) from None
+    table = _read(records, names | dict(columns or {}))
     if card.synthetic:
         log.warning("This model was trained on synthetic records.")
     latest = np.flatnonzero(~table["entity"].duplicated(keep="last"))
@@ -57,11 +52,11 @@ def assess(
 def _read(records: str | Path | pd.DataFrame, columns: dict[str, str]) -> pd.DataFrame:
     """A frame goes through the same reader as a file, so that the two are checked alike."""
     if not isinstance(records, pd.DataFrame):
-        return read_records(Path(records), columns)[0]
+        return read_records(Path(records), columns, naming=_NAMING)[0]
     with TemporaryDirectory() as folder:
         path = Path(folder, "records.parquet")
         try:
             records.rename(columns=str).to_parquet(path)
-            return read_records(path, columns)[0]
+            return read_records(path, columns, naming=_NAMING)[0]
         except (ValueError, pa.ArrowException) as error:
             raise InputError(str(error).replace(str(path), "records")) from None

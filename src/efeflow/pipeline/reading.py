@@ -11,6 +11,7 @@ from efeflow.pipeline.reading_times import to_times
 from efeflow.pipeline.reading_values import Column, to_ids, to_numbers, to_texts
 
 _CONVERTERS = {"id": to_ids, "text": to_texts, "number": to_numbers, "time": to_times}
+IN_CONFIG = "in the config: columns: {{{name}: YOUR_NAME}}"
 
 
 def read_user_table(
@@ -19,12 +20,14 @@ def read_user_table(
     optional: Mapping[str, str] | None = None,
     rename: Mapping[str, str] | None = None,
     blank_ok: Collection[str] = (),
+    naming: str = IN_CONFIG,
 ) -> pd.DataFrame:
     """Read the named columns of a table, or raise an InputError with the file, line and value at fault.
 
     ``columns`` and ``optional`` map our column names to their kinds: "id" and "text" give strings,
     "number" gives float64, and "time" gives float64 if every value is a number, else datetime64 in UTC.
     ``rename`` maps our names to the file's. Only the columns in ``blank_ok`` may have missing values.
+    ``naming`` tells a user how to give their own name for a missing column ``{name}``.
     The index is each row's line in the file (its row number, for Parquet).
     """
     path, rename = Path(path), rename or {}
@@ -32,6 +35,7 @@ def read_user_table(
     header = Header(
         spellings={name: rename.get(name) or name for name in kinds},
         required=[name for name in kinds if name in columns or rename.get(name, name) not in (name, None)],
+        naming=naming,
     )
     try:
         cells = read_cells(path, header)

@@ -43,6 +43,7 @@ class Header:
 
     spellings: dict[str, str]
     required: list[str]
+    naming: str  # how a user gives their own name for the column {name}
 
     def matches(self, names: Iterable[str]) -> int:
         """How many of the wanted columns are among ``names``."""
@@ -66,8 +67,8 @@ class Header:
             present = ", ".join(repr(name[:40]) for name in islice(names, 20))
             raise InputError(
                 f"no column called {' or '.join(repr(self.spellings[name]) for name in missing)} "
-                f"(found {present or 'none'}). Rename it in the file, or name yours in the config: "
-                f"columns: {{{missing[0]}: YOUR_NAME}}"
+                f"(found {present or 'none'}). Rename it in the file, or name yours "
+                f"{self.naming.format(name=missing[0])}"
             )
 
 

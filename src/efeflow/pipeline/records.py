@@ -8,7 +8,7 @@ import pandas as pd
 
 from efeflow.aide.corpus import order_records
 from efeflow.errors import InputError
-from efeflow.pipeline.reading import read_user_table
+from efeflow.pipeline.reading import IN_CONFIG, read_user_table
 
 log = logging.getLogger(__name__)
 _REQUIRED = {"entity": "id", "time": "time", "text": "text"}
@@ -17,11 +17,13 @@ _SERIAL_DATES = 18_264, 73_051  # 1950 to 2100, as a spreadsheet counts days
 
 
 def read_records(
-    path: Path, columns: Mapping[str, str], min_records: int = 1
+    path: Path, columns: Mapping[str, str], min_records: int = 1, naming: str = IN_CONFIG
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The usable records in order, and the excluded lines. Optional columns are read if in `columns`."""
     optional = {name: kind for name, kind in _OPTIONAL.items() if name in columns}
-    table = read_user_table(path, _REQUIRED, optional, columns, blank_ok=[*_REQUIRED, *optional])
+    table = read_user_table(
+        path, _REQUIRED, optional, columns, blank_ok=[*_REQUIRED, *optional], naming=naming
+    )
     try:
         records, excluded = order_records(table, min_records)
     except InputError as error:
