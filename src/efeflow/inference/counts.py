@@ -8,7 +8,7 @@ import numpy as np
 from efeflow.errors import InputError
 from efeflow.model.categorical import Model
 from efeflow.model.parts import Part
-from efeflow.model.validation import Array, as_nonnegative, place
+from efeflow.model.validation import Array, as_nonnegative, is_list, place
 from efeflow.settings.agent import CONCENTRATIONS, AgentSettings
 
 #: For each learned tensor, an array for each of its modalities or factors.
@@ -48,8 +48,7 @@ def share(counts: Counts, part: Part) -> Counts:
 
 
 def _checked(name: str, arrays: Any, like: tuple[Array, ...]) -> list[Array]:
-    listed = isinstance(arrays, list | tuple) or getattr(arrays, "dtype", None) == np.object_
-    arrays = list(arrays) if listed else [arrays]
+    arrays = list(arrays) if is_list(arrays) else [arrays]
     if len(arrays) != len(like):
         raise InputError(f"counts[{name!r}] must be a list of {len(like)} arrays, not of {len(arrays)}")
     tables = []

@@ -60,6 +60,11 @@ def expected_utility(model: Model, likelihoods: Sequence[Array]) -> Array:
     return sum_over_modalities(model, values)
 
 
+def tree_nodes(branches: int, depth: int) -> int:
+    """The beliefs at which a plan of this many steps chooses an action, if each leads to ``branches``."""
+    return depth if branches == 1 else (branches**depth - 1) // (branches - 1)
+
+
 def _expect(values: Array, q: Array) -> Array:
     """E_q[values] for each column, of ``values[s]`` or of ``values[n, s]`` for each run."""
     if values.ndim == 1:
@@ -176,14 +181,14 @@ class Dynamics:
         dense = _matrices(self.likelihood) is not None and _matrices(self.transition) is not None
         return dense and outcomes <= 4 * states and outcomes * self.n_actions * states**2 <= _FUSING
 
-    def nodes(self, depth: int) -> int:
-        """The beliefs at which a plan of this many steps chooses an action."""
-        return depth if self.n_actions == 1 else (self.n_actions**depth - 1) // (self.n_actions - 1)
-
     def reaches(self, depth: int) -> bool:
         """Whether ``tree_costs`` can score this many steps at once."""
         fixed = isinstance(self.transition, np.ndarray) and len(self._state_costs) == 1
-        return fixed and self._fusible and self.nodes(depth) * self.width * self.likelihood.shape[1] <= _TREE
+        return (
+            fixed
+            and self._fusible
+            and tree_nodes(self.n_actions, depth) * self.width * self.likelihood.shape[1] <= _TREE
+        )
 
     def _tree(self, depth: int) -> Array:
         """The product of B along each path of up to ``depth`` actions: ``[s', (a, node, s)]``."""

@@ -40,8 +40,9 @@ class Dirichlet:
         self.counts = np.repeat(counts[None], runs, axis=0)
         self.mean = np.repeat(normalise(counts, axis=0).astype(dtype)[None], runs, axis=0)
         self._totals = np.repeat(counts.sum(axis=0)[None], runs, axis=0)
-        self._values = {f: np.repeat(f(counts)[None], runs, axis=0) for f in tracked}
-        self._sums = {f: np.repeat(f(counts).sum(axis=0)[None], runs, axis=0) for f in tracked}
+        values = {f: f(counts) for f in tracked}
+        self._values = {f: np.repeat(x[None], runs, axis=0) for f, x in values.items()}
+        self._sums = {f: np.repeat(x.sum(axis=0)[None], runs, axis=0) for f, x in values.items()}
         self._width = self._totals[0].size
         #: I(outcome; θ) of each column, if ``_gain`` is tracked.
         self.novelty = np.zeros_like(self._totals, dtype)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from efeflow.errors import InputError
-from efeflow.inference.dynamics import OBJECTIVES, Dynamics, Objective
+from efeflow.inference.dynamics import OBJECTIVES, Dynamics, Objective, tree_nodes
 from efeflow.inference.information import EfeTerms
 from efeflow.inference.maths import log, softmax
 from efeflow.inference.threads import single_threaded_blas, spread
@@ -71,7 +71,11 @@ def policy_costs(
         depth = left if left > 1 and dynamics.reaches(left) else 1
         entries = CHUNK if depth == 1 else _TREE_BYTES // q.itemsize
         # Learners come in blocks that are small already, and a chunk would have to hold all their runs.
-        pieces = chunks(columns, dynamics.width * dynamics.nodes(depth), entries) if dynamics.runs < 2 else []
+        pieces = (
+            chunks(columns, dynamics.width * tree_nodes(dynamics.n_actions, depth), entries)
+            if dynamics.runs < 2
+            else []
+        )
         if len(pieces) > 1:
             jobs = [(q[:, piece], None if so_far is None else so_far[piece]) for piece in pieces]
             return np.concatenate(spread(partial(descend, step, 1), jobs, threads), axis=1)

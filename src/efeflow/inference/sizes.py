@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from efeflow.errors import InputError
-from efeflow.inference.dynamics import Dynamics, Objective
+from efeflow.inference.dynamics import Dynamics, Objective, tree_nodes
 from efeflow.inference.planning import check_horizon, chunk_columns
 from efeflow.model.categorical import Model
 from efeflow.model.limits import MAX_ENTRIES, MAX_NODES, check_size
@@ -57,7 +57,7 @@ def plan_size(model: Model, settings: AgentSettings | None = None) -> PlanSize:
         branches = actions
         if settings.planner == "sophisticated":
             branches *= int(min(outcomes, 1 / max(settings.prune_outcomes, 1 / MAX_NODES)))
-        nodes = sum(branches**step for step in range(horizon))
+        nodes = tree_nodes(branches, horizon)
         check_size(
             nodes, MAX_NODES, "beliefs in the search tree", "shorten the horizon, or raise prune_outcomes"
         )

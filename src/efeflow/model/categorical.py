@@ -9,7 +9,7 @@ import numpy as np
 
 from efeflow.errors import InputError
 from efeflow.model.limits import MAX_ENTRIES, MAX_STATES, check_size
-from efeflow.model.validation import Array, as_count, as_distribution, as_finite, as_numbers
+from efeflow.model.validation import Array, as_count, as_distribution, as_finite, as_numbers, is_list
 
 Dependencies = tuple[tuple[int, ...], ...]
 
@@ -48,7 +48,7 @@ class Model:
         name: str = "",
     ) -> None:
         self.name = name
-        listed = _is_list(A) and len(A) > 0
+        listed = is_list(A) and len(A) > 0
         listed = listed and (A_dependencies is not None or as_numbers(A[0], "A[0]").ndim >= 2)
         likelihoods = {n: as_distribution(a, n) for n, a in _named(A, "A", listed).items()}
         listed = listed or likelihoods["A"].ndim > 2
@@ -240,18 +240,12 @@ class Model:
         return f"Model({name}states={self.num_states}, outcomes={self.num_obs}, controls={self.num_controls})"
 
 
-def _is_list(value: Any) -> bool:
-    return isinstance(value, list | tuple) or (
-        isinstance(value, np.ndarray) and value.dtype == object and value.ndim == 1
-    )
-
-
 def _named(value: Any, name: str, listed: bool) -> dict[str, Any]:
     """Split an argument into its parts, keyed by the name that messages use for each.
 
     Nested lists can spell one array or a list of arrays. The form of A, ``listed``, says which.
     """
-    if not _is_list(value) or len(value) == 0 or as_numbers(value[0], f"{name}[0]").ndim == 0:
+    if not is_list(value) or len(value) == 0 or as_numbers(value[0], f"{name}[0]").ndim == 0:
         return {name: value}
     if listed or (name != "A" and len(value) == 1 and hasattr(value[0], "ndim")):
         return {f"{name}[{k}]": part for k, part in enumerate(value)}

@@ -22,6 +22,13 @@ def place(name: str, index: Sequence[object]) -> str:
     return f"{name}[{', '.join(map(str, index))}]" if len(index) else name
 
 
+def is_list(value: Any) -> bool:
+    """Whether ``value`` holds separate parts: a list, a tuple, or pymdp's array of objects."""
+    return isinstance(value, list | tuple) or (
+        isinstance(value, np.ndarray) and value.dtype == object and value.ndim == 1
+    )
+
+
 def as_numbers(values: ArrayLike, name: str) -> Array:
     """View ``values`` as a rectangular array of real numbers."""
     try:

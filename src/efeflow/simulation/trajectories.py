@@ -63,8 +63,10 @@ class Recorder:
     ) -> None:
         """Keep the ``lanes`` of each tensor's counts ``[n, ...]`` as ``seeds``."""
         for name, tables in counts.items():
-            empty = [np.empty_like(table, shape=(self._seeds, *table.shape[1:])) for table in tables]
-            for kept, table in zip(self._counts.setdefault(name, empty), tables, strict=True):
+            if name not in self._counts:
+                empty = [np.empty_like(table, shape=(self._seeds, *table.shape[1:])) for table in tables]
+                self._counts.setdefault(name, empty)
+            for kept, table in zip(self._counts[name], tables, strict=True):
                 kept[seeds] = table[lanes]
 
     def finish(self) -> Trajectories:

@@ -52,9 +52,8 @@ class Sampler:
     def __init__(self, world: PriorWorld) -> None:
         self.world, self.model = world, world.model
         self.controls = self.model.controls(np.arange(self.model.n_actions)).T
-        self._tables = self.model.learnable
         self._shared = {
-            name: [_limits(t[..., None]) for t in tables] for name, tables in self._tables.items()
+            name: [_limits(t[..., None]) for t in tables] for name, tables in self.model.learnable.items()
         }
 
     def limits(self, seeds: Sequence[int]) -> dict[str, list[Array]]:
@@ -69,7 +68,7 @@ class Sampler:
             )
 
         return self._shared | {
-            name: list(map(drawn, self._tables[name])) for name in sorted(self.world.drawn)
+            name: list(map(drawn, self.model.learnable[name])) for name in sorted(self.world.drawn)
         }
 
 
